@@ -15,9 +15,9 @@ _ROLES = {"outline": Role.BOUNDARY, "eye": Role.ANCHOR, "pupil": Role.ANCHOR, "m
 
 @dataclass
 class Correction:
-    """Merges come first, then renames, then copies. The keys of `heirs` are old names, and its values new ones."""
+    """The changes to make to a palette. They are applied in this order: merges, renames, copies."""
 
-    heirs: dict[str, str] = field(default_factory=dict)  # The token that takes the moved pixels of each token.
+    heirs: dict[str, str] = field(default_factory=dict)  # By each token's old name, the new token of its moved pixels.
     renames: dict[str, str] = field(default_factory=dict)
     merges: dict[str, str] = field(default_factory=dict)
     copies: dict[str, str] = field(default_factory=dict)  # Each new token, with the old one whose colour it has.
@@ -37,7 +37,7 @@ def shade_role(color: RGBA, base: RGBA) -> Role:
 
 
 def is_of_part(palette: Palette, token: str, part: str) -> bool:
-    """Whether the token belongs to the part. `shirt-2` does not belong to `shirt`, so it can be joined to it."""
+    """Whether the token belongs to the part. `shirt-2` is another material, and does not belong to `shirt`."""
     if role_of_part(part, palette) is not Role.FILL:
         # For the part `eye`, this matches `eye`, `eye-2`, `eye-left` and `eye-2-left`.
         return bool(re.fullmatch(rf"{re.escape(part)}(-\d+)?(-left|-right)?(-\d+)?", token))
@@ -68,10 +68,10 @@ class _Planner:
         self.wholly_moved = {name for name in self.incoming if totals is not None and moved[name] == totals[name]}
         self.namer = Namer(palette.colors.keys() - self.wholly_moved)
         self.base_color = palette.colors.get(part)
-        self.token_by_color: dict[RGBA, str] = {}  # It holds only the part's tokens.
+        self.part_token_by_color: dict[RGBA, str] = {}
         for name, color in palette.colors.items():
             if is_of_part(palette, name, part):
-                self.token_by_color.setdefault(color, name)
+                self.part_token_by_color.setdefault(color, name)
 
     def plan(self) -> Correction:
         if self.incoming and self._should_demote_base():
@@ -83,7 +83,7 @@ class _Planner:
         return self.result
 
     def _is_stray_outline(self, token: str) -> bool:
-        """A box that is painted over a shoe takes some outline too, which must not become the shoe's base."""
+        """Whether the token is an outline that is given to a material, as when a box round a shoe is selected."""
         return self.palette.roles.get(token) is Role.BOUNDARY and self.role is Role.FILL
 
     def _should_demote_base(self) -> bool:
@@ -98,10 +98,11 @@ class _Planner:
         return is_single_color and is_larger and palette.colors[newcomer] != palette.colors[part]
 
     def _demote_base(self) -> None:
+        """Turn the part's only token into a shade, and free its name for the first incoming token."""
         colors = self.palette.colors
         shade = self._new_shade(self.part, base=colors[self.incoming[0]])
         self.result.renames[self.part] = shade
-        self.token_by_color[colors[self.part]] = shade
+        self.part_token_by_color[colors[self.part]] = shade
         self.base_color = None
         self.namer.taken.discard(self.part)
 
@@ -115,10 +116,10 @@ class _Planner:
         staying = [
             name for name in shades if name not in self.wholly_moved and not is_of_part(palette, name, self.part)
         ]
-        fills = [name for name in staying if palette.roles.get(name) not in (Role.ANCHOR, Role.BOUNDARY)]
-        if not fills:
+        candidates = [name for name in staying if palette.roles.get(name) not in (Role.ANCHOR, Role.BOUNDARY)]
+        if not candidates:
             return
-        new_base = max(fills, key=lambda name: totals[name])
+        new_base = max(candidates, key=lambda name: totals[name])
         self.namer.taken.add(token)
         result.renames[new_base] = token
         result.roles[token] = Role.FILL
@@ -127,31 +128,31 @@ class _Planner:
             if name == new_base:
                 continue
             result.parents[name] = token
-            if name in fills:
+            if name in candidates:
                 result.roles[name] = shade_role(palette.colors[name], palette.colors[new_base])
 
     def _move(self, old: str) -> None:
         """Choose the part's token for the pixels of `old`: the token that has their colour, or else a new token."""
         color = self.palette.colors[old]
-        if color in self.token_by_color:
-            self._join(old, self.token_by_color[color])
+        if color in self.part_token_by_color:
+            self._join(old, self.part_token_by_color[color])
             return
         if self.role is Role.FILL and self.base_color:
             new = self._new_shade(old, self.base_color)
-        else:
+        else:  # Only a material that already has a base gets shades.
             new = self.namer.claim(self.part)
             self.result.roles[new] = self.role
             self.result.parents[new] = None
             self.base_color = color
         self.result.heirs[old] = new
-        self.token_by_color[color] = new
+        self.part_token_by_color[color] = new
         if old in self.wholly_moved:
             self.result.renames[old] = new
         else:
             self.result.copies[new] = old
 
     def _join(self, old: str, new: str) -> None:
-        """Give the pixels of `old` to a token that the part has already. If no pixels are left, `old` goes too."""
+        """Give the pixels of `old` to a token that the part has already. If `old` keeps none, remove it."""
         result = self.result
         result.heirs[old] = new
         if old not in self.wholly_moved:

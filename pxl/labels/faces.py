@@ -29,7 +29,7 @@ class FaceTokens:
         self.is_anchor = np.array([token.role is Role.ANCHOR for token in tokens] + [False])
         self.is_eye = self.is_anchor & np.array([part_of(token.name) == "eye" for token in tokens] + [False])
         self.is_skin = ~self.is_anchor & np.array([part_of(token.name) == "skin" for token in tokens] + [False])
-        # Ink is what a lid or an eye could be drawn with.
+        # Ink is any token that an eyelid or an eye could be drawn with: an anchor or an outline.
         self.is_ink = self.is_anchor | np.array([token.role is Role.BOUNDARY for token in tokens] + [False])
 
     def features(self, tokens: Ints) -> list[Mask]:
@@ -46,7 +46,7 @@ class FaceTokens:
 class Face(NamedTuple):
     is_same: bool  # The pixels around every eye are as they were.
     eyes: Mask  # Where the reference's eyes lie in this frame, as far as their surroundings were found.
-    lost: dict[int, Mask]  # By token, what is painted over.
+    lost: dict[int, Mask]  # The place of each eye that was painted over, by the index of its token.
     retouched: Mask = EMPTY  # What is painted over in eyes that still show, if none is lost.
 
 
@@ -54,7 +54,7 @@ class _Eye(NamedTuple):
     token: int
     place: Mask
     changed: Mask
-    is_covered: bool  # The changed pixels have one colour that the frame had before, and the eye has not moved.
+    is_covered: bool  # The changed pixels all have one colour, which the reference has too, and the eye has not moved.
     has_lid: bool
     has_pupil: bool  # Some of its darkest colour is left.
 
@@ -66,8 +66,9 @@ class _Eye(NamedTuple):
         # An eye narrows from above. What is left above an erased eye is only its lashes or its brow.
         keeps_lowest_row = self.changed.box.bottom < self.place.box.bottom
         is_lopsided = is_other_unchanged and len(self.changed) > _LARGEST_RETOUCH
-        lost_share = _MOST_OF_AN_EYE if keeps_lowest_row and not is_lopsided else _MUCH_OF_AN_EYE
-        return not self.has_pupil or len(self.changed) >= lost_share * len(self.place)
+        may_be_narrowed = keeps_lowest_row and not is_lopsided
+        share_if_lost = _MOST_OF_AN_EYE if may_be_narrowed else _MUCH_OF_AN_EYE
+        return not self.has_pupil or len(self.changed) >= share_if_lost * len(self.place)
 
 
 def compare_face(found: Match, frame: Frame, tokens: Ints, face_tokens: FaceTokens) -> Face:
@@ -75,7 +76,7 @@ def compare_face(found: Match, frame: Frame, tokens: Ints, face_tokens: FaceToke
     reference = found.reference
     features = face_tokens.features(reference.labels)
     if not 0 < len(features) <= _MOST_FEATURES:
-        return Face(False, EMPTY, {})
+        return Face(is_same=False, eyes=EMPTY, lost={})
     eyes = []
     for feature in features:
         in_eye = feature.window(reference.canvas)
@@ -84,12 +85,12 @@ def compare_face(found: Match, frame: Frame, tokens: Ints, face_tokens: FaceToke
         shift = _matching_shift(surroundings, found, frame)
         if shift is None:
             continue
-        token = int(np.bincount(reference.labels[in_eye]).argmax())
-        before = shifted(reference.colors, shift, 0, tokens.shape)
+        commonest_token = int(np.bincount(reference.labels[in_eye]).argmax())
+        before = shifted(reference.colors, shift, outside=0, shape=tokens.shape)
         # An eye may share a colour with the skin. Paint of that colour is not a lid, whichever token it was given.
         face_colors = reference.colors[surroundings & ~face_tokens.is_ink[reference.labels]]
         is_ink = face_tokens.is_ink[tokens] & ~np.isin(frame.colors, face_colors)
-        eyes.append(_compare_eye(token, feature.moved(*shift), before, frame, is_ink))
+        eyes.append(_compare_eye(commonest_token, feature.moved(*shift), before, frame, is_ink))
     is_any_unchanged = any(not eye.changed for eye in eyes)
     lost = {eye.token: eye.place for eye in eyes if eye.is_lost(is_any_unchanged)}
     retouched = EMPTY
@@ -103,7 +104,7 @@ def _matching_shift(surroundings: Bits, found: Match, frame: Frame) -> Point | N
     """Return the first shift under which nearly all these pixels of the reference are found in the frame."""
     wanted = found.reference.colors[surroundings]
     for dx, dy in found.shifts:
-        seen = shifted(frame.colors, (-dx, -dy), 0, surroundings.shape)[surroundings]
+        seen = shifted(frame.colors, (-dx, -dy), outside=0, shape=surroundings.shape)[surroundings]
         if np.count_nonzero(seen == wanted) >= _SAME_FACE * len(wanted):
             return dx, dy
     return None
@@ -115,10 +116,10 @@ def _compare_eye(token: int, place: Mask, before: Colors, frame: Frame, is_ink: 
     differs = frame.colors != before
     changed = differs & inside
     new_colors = np.unique(frame.colors[changed])
-    has_one_old_color = len(new_colors) == 1 and new_colors[0] in before
+    is_one_known_color = len(new_colors) == 1 and new_colors[0] in before
     beside_eye = grow(inside, corners=True) & ~inside
     has_moved = (differs & is_ink & beside_eye).any()
-    if not has_one_old_color or has_moved:
+    if not is_one_known_color or has_moved:
         return _Eye(token, place, Mask.of(changed), is_covered=False, has_lid=False, has_pupil=True)
     eye_colors = before[inside]
     lightness = oklab(channels(eye_colors))[:, 0]

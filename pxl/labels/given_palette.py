@@ -8,6 +8,7 @@ import numpy as np
 from pxl.color.pixels import Pixels
 from pxl.geometry.flood import pieces
 from pxl.geometry.mask import Ints, Mask, union
+from pxl.labels.carry import NONE
 from pxl.labels.labelling import Labelling, by_color, renumbered
 from pxl.labels.new_colors import with_all_colors
 from pxl.labels.old_pieces import with_pieces
@@ -24,23 +25,23 @@ def read_through(given: Palette, frames: Sequence[Pixels], guess: Callable[[], L
     palette = with_all_colors(given, frames)
     maps = by_color(palette, frames)
     pairs = _pairs(palette)
-    groups = _tokens_that_share_a_color(palette, maps)
-    guessed = set(chain.from_iterable(group for group in groups if not _is_pair(group, pairs)))
+    same_color_groups = _tokens_that_share_a_color(palette, maps)
+    guessed = {name for group in same_color_groups if not _is_pair(group, pairs) for name in group}
     ambiguous: set[str] = set()
     if guessed:
         maps, ambiguous = _translate_guess(guess(), palette)
     for tokens in maps:
         for left, right in pairs:
             _split_left_from_right(tokens, palette.indexes[left], palette.indexes[right])
-    if palette.marks:
+    if palette.marks:  # A mark is a saved shape with its token. It settles which token its colour stands for.
         maps = [with_pieces(tokens, palette) for tokens in maps]
         for mark in palette.marks:
             ambiguous.difference_update(palette.tokens_by_color[palette.colors[mark.token]])
 
-    # Which pixels of a shared colour are a detail is the network's guess, and a guess must not fail a picture.
-    unpaired = set(chain.from_iterable(groups)) - set(chain.from_iterable(pairs))
+    # The network only guesses where an anchor of a shared colour lies. It is left unchecked, unless it is an eye.
+    unpaired = set(chain.from_iterable(same_color_groups)) - set(chain.from_iterable(pairs))
     details = {name for name in unpaired if palette.roles.get(name) is Role.ANCHOR and part_of(name) != "eye"}
-    # A palette is at fault only if it gives the network no role to go by.
+    # A token is reported as ambiguous only if the palette gives it no role that the network could go by.
     without_role = frozenset(ambiguous - palette.roles.keys())
     doubt = Doubt(unchecked=frozenset(ambiguous | details), ambiguous=without_role, guessed=frozenset(guessed))
     return Labelling(palette, maps, [doubt] * len(maps))
@@ -56,14 +57,14 @@ def _tokens_that_share_a_color(palette: Palette, maps: Sequence[Ints]) -> list[S
 def _translate_guess(guess: Labelling, palette: Palette) -> tuple[list[Ints], set[str]]:
     """Return the guessed maps in the palette's tokens, and the tokens between which the guess could not decide."""
     pairs = _pairs(palette)
-    numbers = []
+    new_indexes = []  # For each guessed token, its index in `palette`, or NONE if that lacks its colour.
     ambiguous: set[str] = set()
     for token in guess.palette.tokens:
         names = _best_tokens(token, guess.palette, palette)
-        numbers.append(palette.indexes[names[0]] if names else -1)
+        new_indexes.append(palette.indexes[names[0]] if names else NONE)
         if len(names) > 1 and not _is_pair(names, pairs):
             ambiguous.update(names)
-    return [renumbered(tokens, numbers) for tokens in guess.maps], ambiguous
+    return [renumbered(tokens, new_indexes) for tokens in guess.maps], ambiguous
 
 
 def _is_pair(names: Sequence[str], pairs: Sequence[tuple[str, str]]) -> bool:
@@ -73,7 +74,7 @@ def _is_pair(names: Sequence[str], pairs: Sequence[tuple[str, str]]) -> bool:
 def _best_tokens(guessed: Token, guessed_palette: Palette, palette: Palette) -> list[str]:
     """Return the palette's token of this colour that is most like the guessed token, or several if they tie."""
     placement_links = chain.from_iterable(palette.placements.values())
-    placed = {name for link in placement_links for name in (link.subject, link.target)}
+    in_placements = {name for link in placement_links for name in (link.subject, link.target)}
     paired = set(chain.from_iterable(_pairs(palette)))
     guessed_base_color = guessed_palette.colors[guessed_palette.base_of(guessed.name)]
 
@@ -91,11 +92,12 @@ def _best_tokens(guessed: Token, guessed_palette: Palette, palette: Palette) -> 
 
     scores = {name: similarity(name) for name in palette.tokens_by_color.get(guessed.color, [])}
     best = [name for name, score in scores.items() if score == max(scores.values())]
-    # A tie matters only if a relationship about shapes names one of the tokens.
-    best_placed = [name for name in best if name in placed]
+    # A tie matters only if a placement, which is a relationship about shapes, names one of the tokens.
+    best_placed = [name for name in best if name in in_placements]
     if not best_placed:
         return best[:1]
     is_one_ramp = len({palette.base_of(name) for name in best}) == 1
+    # Within one ramp, the tie goes to the only token that a placement names.
     return best_placed if is_one_ramp and len(best_placed) == 1 else best
 
 
@@ -125,7 +127,8 @@ def _split_left_from_right(tokens: Ints, left: int, right: int) -> None:
         on_left = left_to_right if is_on_left else []
     else:
         gaps = [following.box.left - piece.box.right for piece, following in pairwise(left_to_right)]
-        on_left = left_to_right[: gaps.index(max(gaps)) + 1]
-    tokens[both.box.slices][both.bits] = right
+        last_on_left = gaps.index(max(gaps))
+        on_left = left_to_right[: last_on_left + 1]
+    tokens[both.box.slices][both.bits] = right  # The left side is overwritten below.
     left_side = union(on_left)
     tokens[left_side.box.slices][left_side.bits] = left

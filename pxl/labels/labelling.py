@@ -30,15 +30,16 @@ class Labelling:
 
     @property
     def part_confidence(self) -> dict[str, float]:
-        """For the base of each material whose part was guessed, the chance that it is right. The least comes first."""
+        """For each material's base whose part was guessed, the chance that the guess is right, the lowest first."""
         bases = [name for name, role in self.palette.roles.items() if role is Role.FILL and part_of(name) in MATERIALS]
-        guesses = sorted((round(self.reasons[name][0], 2), name) for name in bases if name in self.reasons)
+        confidences = {subject: confidence for subject, (confidence, _) in self.reasons.items()}
+        guesses = sorted((round(confidences[name], 2), name) for name in bases if name in confidences)
         return {name: confidence for confidence, name in guesses}
 
 
 def renumbered(tokens: Ints, numbers: Sequence[int] | Ints) -> Ints:
     """Replace each index in a map by its entry of `numbers`. Empty pixels stay -1."""
-    return np.append(numbers, -1).astype(np.int32)[tokens]
+    return np.append(numbers, -1).astype(np.int32)[tokens]  # The index -1 picks the appended entry.
 
 
 def packed_colors(colors: Sequence[RGBA]) -> Colors:
@@ -46,7 +47,7 @@ def packed_colors(colors: Sequence[RGBA]) -> Colors:
 
 
 def named_by_color(frames: Sequence[Pixels], name: str, names: Mapping[RGBA, str] | None = None) -> Labelling:
-    """Make one token for each colour, the most used first, with no roles. `names` has colours that are named."""
+    """Make one token for each colour, the most used first, with no roles. `names` may give some their names."""
     painted = np.concatenate([packed(frame)[frame[..., 3] > 0] for frame in frames])
     colors, counts = np.unique(painted, return_counts=True)
     if len(colors) > limits.COLORS:
@@ -66,7 +67,7 @@ def named_by_color(frames: Sequence[Pixels], name: str, names: Mapping[RGBA, str
 def usual_token(palette: Palette, color: RGBA) -> str:
     """Return the token that a colour stands for by default: its first token that is not an anchor, if any."""
     names = palette.tokens_by_color[color]
-    return min(names, key=lambda name: palette.roles.get(name) is Role.ANCHOR)
+    return next((name for name in names if palette.roles.get(name) is not Role.ANCHOR), names[0])
 
 
 def by_color(palette: Palette, frames: Sequence[Pixels]) -> list[Ints]:
@@ -77,8 +78,9 @@ def by_color(palette: Palette, frames: Sequence[Pixels]) -> list[Ints]:
 
 @lru_cache(maxsize=2)
 def _usual_tokens(palette: Palette) -> tuple[Colors, Ints]:
-    colors = [color for color in palette.tokens_by_color if color[3]]
-    return packed_colors(colors), np.array([palette.indexes[usual_token(palette, color)] for color in colors], np.int32)
+    colors = [color for color in palette.tokens_by_color if color[3] > 0]  # Transparent colours are left out.
+    indexes = [palette.indexes[usual_token(palette, color)] for color in colors]
+    return packed_colors(colors), np.array(indexes, np.int32)
 
 
 def look_up(colors: Colors, keys: Colors, values: Ints | Colors, missing: int) -> Ints:
@@ -86,12 +88,13 @@ def look_up(colors: Colors, keys: Colors, values: Ints | Colors, missing: int) -
     if not len(keys):
         return np.full(colors.shape, missing, np.int32)
     order = keys.argsort()
-    places = order[np.minimum(keys.searchsorted(colors, sorter=order), len(keys) - 1)]
+    sorted_places = keys.searchsorted(colors, sorter=order)
+    places = order[np.minimum(sorted_places, len(keys) - 1)]  # A colour above every key would point past the end.
     return np.where(keys[places] == colors, values[places], missing)
 
 
 def joined(labellings: Sequence[Labelling]) -> Labelling:
-    """Combine several characters' labellings under one palette. A name that another colour has gets a number."""
+    """Combine several characters' labellings under one palette. A name is numbered if its colours differ."""
     if len(labellings) == 1:
         return labellings[0]
     colors: dict[str, RGBA] = {}
@@ -114,8 +117,8 @@ def joined(labellings: Sequence[Labelling]) -> Labelling:
                 renamed = link._replace(subject=new_names[link.subject], target=new_names[link.target])
                 links.setdefault(renamed.subject, renamed)
         indexes = {name: index for index, name in enumerate(colors)}
-        numbers = [indexes[name] for name in new_names.values()]
-        maps += [renumbered(tokens, numbers) for tokens in labelling.maps]
+        new_indexes = [indexes[name] for name in new_names.values()]
+        maps += [renumbered(tokens, new_indexes) for tokens in labelling.maps]
         doubts += labelling.doubts or [Doubt()] * len(labelling.maps)
     # A relationship about shapes holds for one character only, so none is kept.
     palette = replace(labellings[0].palette, colors=colors, roles=roles, relationships=list(links.values()))

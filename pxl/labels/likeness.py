@@ -9,7 +9,7 @@ ColorCounts = Mapping[int, int]  # How many pixels have each packed colour.
 _ALIKE = 0.8
 # Different people of one game share most of their colours, but each has some that the other lacks.
 _SAME_COLORS = 0.95
-# A back view lacks the face, and an attack brings a weapon.
+# This share is low because a back view lacks the colours of the face, and an attack adds those of a weapon.
 _RELATED_COLORS = 0.6
 _COLORS_OF_A_VIEW = 0.9
 _ONE_FIGURE = 0.75  # A sheet with this share of related cells shows one figure.
@@ -32,9 +32,10 @@ def are_alike(first: ColorCounts, second: ColorCounts) -> bool:
 
 
 def are_related(first: ColorCounts, second: ColorCounts) -> bool:
-    """Return whether the colours agree with a name or a setting which says that these show one figure."""
+    """A looser test than `are_alike`, for pictures that a name or a setting already says are of one figure."""
     least, most = sorted((share_in(first, second), share_in(second, first)))
-    return least >= _RELATED_COLORS or (most >= _SAME_COLORS and least >= _RELATED_COLORS / 2)
+    one_contains_the_other = most >= _SAME_COLORS
+    return least >= (_RELATED_COLORS / 2 if one_contains_the_other else _RELATED_COLORS)
 
 
 def may_be_views(first: ColorCounts, second: ColorCounts) -> bool:
@@ -49,11 +50,10 @@ def same_figures(figure: ColorCounts, pictures: Mapping[Key, ColorCounts]) -> li
     """
     related = [key for key, colors in pictures.items() if are_related(figure, colors)]
     views = [key for key in related if _one_contains_the_other(figure, pictures[key])]
-    if len(related) < _ONE_FIGURE * len(pictures):
+    has_several_figures = len(related) < _ONE_FIGURE * len(pictures)
+    if has_several_figures or not views:
         return views
-    if not views:
-        return []
-    # A back view with a weapon is like none of the front views, but is like the view with the fewest colours.
+    # A back view with a weapon matches no front view, but it has all the colours of the view with the fewest.
     plainest = min((pictures[key] for key in views), key=len)
     return [key for key in related if key in views or _one_contains_the_other(plainest, pictures[key])]
 

@@ -30,7 +30,7 @@ def with_new_colors(
     """Give a token to each painted pixel that has none. `under` holds the token that used to be at each pixel.
 
     A colour that has replaced a token's colour keeps that token's meaning. Any other becomes a shade of a token that
-    is near it in colour, or else is named after its colour. Those pixels are unsure.
+    is near it in colour, or else is named after its colour, and its pixels are marked as unsure.
     """
     # The pixels of all frames are put into one row.
     colors = np.concatenate([packed(frame).ravel() for frame in frames])
@@ -39,15 +39,17 @@ def with_new_colors(
     if not is_new.any():
         return labelling
     shown = {labelling.palette.tokens[index].name for index in np.unique(tokens[tokens >= 0]).tolist()}
-    builder = _PaletteBuilder(labelling.palette, set(recolorable) - shown)
+    builder = _PaletteBuilder(labelling.palette, recolorable=set(recolorable) - shown)
     new_colors, color_numbers = np.unique(colors[is_new], return_inverse=True)
     is_unsure = is_new.copy()
     if len(new_colors) > _MOST_STUDIED:
         new_tokens = np.array([builder.add_plain(unpacked(color)) for color in new_colors])
         tokens[is_new] = new_tokens[color_numbers]
     else:
-        is_unsure &= ~_assign_tokens(builder, new_colors, colors, under, tokens)
+        is_replacement = _assign_tokens(builder, new_colors, colors, under, tokens)  # This writes into `tokens`.
+        is_unsure &= ~is_replacement
 
+    # The row of pixels is cut into frames again.
     maps = []
     doubts = []
     start = 0
@@ -86,19 +88,20 @@ def _assign_tokens(
         replaced = replaced_by_color[color]
         if replaced:
             replacements = {token: builder.add_replacement(token, unpacked(color)) for token in replaced}
-            largest = replacements[replaced[0]]
-            tokens[has_color] = [replacements.get(token, largest) for token in covered]
+            default = replacements[replaced[0]]  # `replaced` begins with the token that lost the most pixels.
+            tokens[has_color] = [replacements.get(token, default) for token in covered]
             is_replacement |= has_color
         else:
             token = builder.add_shade(unpacked(color), covered)
             tokens[has_color] = token
-            if np.bincount(frame_of_pixel[has_color]).max() <= _LARGEST_DETAIL:
-                builder.make_anchor(token)
+            pixels_per_frame = np.bincount(frame_of_pixel[has_color])
+            if pixels_per_frame.max() <= _LARGEST_DETAIL:
+                builder.make_anchor_if_fill(token)
     return is_replacement
 
 
 def _replaced_tokens(covered: Ints, old_tokens: Ints) -> list[int]:
-    """Return the tokens that a new colour has mostly covered, the largest first, if it lies mostly on those.
+    """Return the tokens that a new colour has mostly covered, the largest first, or none if it lies mostly elsewhere.
 
     `covered` holds the old token at each pixel of the new colour, and `old_tokens` that at every pixel of its frames.
     """
@@ -150,8 +153,8 @@ class _PaletteBuilder:
             return index
         self.replaced |= {name}
         base = self._old.base_of(name)
-        is_shade = base != name or self._distances(color, [name])[0] <= _SHADE_DISTANCE
-        if self._is_fill_or_shade(name) and is_shade:
+        becomes_shade = name != base or self._distances(color, [name]).item() <= _SHADE_DISTANCE
+        if self._is_fill_or_shade(name) and becomes_shade:
             return self._add_to_ramp(self._new_bases.get(base, base), color)
         replacement = self._add(name, color, self._old.roles.get(name), self._old.parent_of(name))
         self._new_bases[name] = list(self._colors)[replacement]
@@ -175,9 +178,10 @@ class _PaletteBuilder:
         return self._add_to_ramp(self._old.base_of(nearest), color)
 
     def add_plain(self, color: RGBA) -> int:
-        return self._add(color_name(color), color, Role.FILL if self._old.roles else None, None)
+        role = Role.FILL if self._old.roles else None  # A palette that has no roles gets none.
+        return self._add(color_name(color), color, role, parent=None)
 
-    def make_anchor(self, index: int) -> None:
+    def make_anchor_if_fill(self, index: int) -> None:
         name = list(self._colors)[index]
         if self._roles.get(name) is Role.FILL:
             self._roles[name] = Role.ANCHOR

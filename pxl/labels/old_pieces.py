@@ -10,7 +10,7 @@ from pxl.geometry.mask import Ints, Mask
 from pxl.semantics.palette import Mark, Palette
 
 _NEAR = 1.5  # A piece is the marked one if the pixels of each lie this near to the other's, on average.
-_SAMPLES = 500
+_SAMPLES = 500  # At most this many pixels of a mask are used to measure a distance.
 
 
 def with_pieces(tokens: Ints, palette: Palette) -> Ints:
@@ -24,8 +24,8 @@ def with_pieces(tokens: Ints, palette: Palette) -> Ints:
         has_color = Mask.of(np.isin(tokens, indexes))
         marks = [mark for mark in palette.marks if palette.colors[mark.token] == color]
         placed = [(mark.token, _placed(mark, tokens, has_color)) for mark in marks]
-        shapes = [Mask.of(tokens == index) for index in indexes if index in tokens]
-        for piece in chain.from_iterable(map(pieces, shapes)):
+        token_masks = [Mask.of(tokens == index) for index in indexes if index in tokens]
+        for piece in chain.from_iterable(map(pieces, token_masks)):
             distances = [(_distance(piece, shape), token) for token, shape in placed]
             # Of two marks that are as near, the later counts.
             distance, token = min(reversed(distances), key=itemgetter(0))
@@ -42,15 +42,16 @@ def _placed(mark: Mark, tokens: Ints, has_color: Mask) -> Mask:
     """The mark at its saved position, or shifted by how far the figure's feet have moved, whichever fits better."""
     figure = Mask.of(tokens >= 0).box
     old_x, old_y = mark.feet
-    moved = mark.shape.moved((figure.left + figure.right) // 2 - old_x, figure.bottom - old_y)
+    new_x, new_y = (figure.left + figure.right) // 2, figure.bottom
+    moved = mark.shape.moved(new_x - old_x, new_y - old_y)
     return max((mark.shape, moved), key=lambda shape: len(shape & has_color))
 
 
 def _distance(first_mask: Mask, second_mask: Mask) -> float:
     """Return the mean distance from a pixel of one mask to the nearest of the other, in the worse direction."""
-    if (first_mask.box.grown(2) & second_mask.box).is_empty:
+    if (first_mask.box.grown(2) & second_mask.box).is_empty:  # They are too far apart to be worth measuring.
         return np.inf
     first = np.array(first_mask.points()[:: len(first_mask) // _SAMPLES + 1])
     second = np.array(second_mask.points()[:: len(second_mask) // _SAMPLES + 1])
-    gaps = np.abs(first[:, None] - second[None]).sum(-1)
-    return float(max(gaps.min(0).mean(), gaps.min(1).mean()))
+    gaps = np.abs(first[:, None] - second[None]).sum(axis=-1)  # The distance from each pixel to each of the other's.
+    return float(max(gaps.min(axis=0).mean(), gaps.min(axis=1).mean()))

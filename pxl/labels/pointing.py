@@ -18,7 +18,7 @@ from pxl.semantics.parts import MATERIALS, part_of
 # The usual height of each part in an upright figure, from 0 at its top to 1 at its feet. Skin may be anywhere.
 _HEIGHTS = {"hat": 0.15, "hair": 0.25, "cloak": 0.62, "shirt": 0.62, "legs": 0.82, "shoes": 0.95}
 _SAME_HEIGHT = 0.12  # Parts that are no farther apart, such as hair and a hat, cannot be told by their height.
-_KEPT_SHARE = 0.7
+_KEPT_SHARE = 0.7  # A part that is cut by height keeps at least this share of its pixels.
 _NEAR_BORDER = 2  # In pixels.
 _COLOR_MARGIN = 0.06  # In OKLab.
 _MOST_HUE_DIFFERENCE = 55  # In degrees.
@@ -35,7 +35,8 @@ def showing(drawing: Drawing, tokens: Collection[str]) -> Bits:
 
 
 def token_at(drawing: Drawing, point: Point) -> str:
-    return drawing.tokens[int(drawing.token_map[point[1], point[0]])].name
+    x, y = point
+    return drawing.tokens[int(drawing.token_map[y, x])].name
 
 
 def ramp_of(palette: Palette, token: str) -> set[str]:
@@ -53,7 +54,7 @@ def tokens_to_move(drawing: Drawing, point: Point, part: str | None) -> set[str]
     if part and role_of_part(part, palette) is not Role.FILL:
         return {token}
     ramp = ramp_of(palette, token)
-    # Corrections may have joined two materials into one part, such as a red shirt and its green sleeves.
+    # A part's ramp may join two materials, such as a red shirt and its green sleeves. Only this token's hue moves.
     if part_of(token):
         ramp = {name for name in ramp if _may_be_shades(palette.colors[name], palette.colors[token])}
     if part:
@@ -61,7 +62,8 @@ def tokens_to_move(drawing: Drawing, point: Point, part: str | None) -> set[str]
     # A face is hardly ever mislabelled. So a shade that is pointed at there moves without the face's own tokens.
     x, y = point
     face = face_of(drawing)
-    if part != "skin" and palette.parent_of(token) and face[y, x]:
+    is_shade_in_face = palette.parent_of(token) and face[y, x]
+    if is_shade_in_face and part != "skin":
         beside_eyes = face & grow(_pixels_of_part(drawing, "eye"))
         face_tokens = {drawing.tokens[index].name for index in drawing.token_map[beside_eyes].tolist()}
         return {token} | (ramp - face_tokens - {palette.base_of(token)})
@@ -71,9 +73,10 @@ def tokens_to_move(drawing: Drawing, point: Point, part: str | None) -> set[str]
 def _without_shades_unlike_part(ramp: set[str], token: str, part: str, palette: Palette) -> set[str]:
     """If the part's colours are known, drop the shades that are clearly farther from them than `token` is."""
     part_colors = [color for name, color in palette.colors.items() if part_of(name) == part]
-    # The part may have this colour in another view, and a character has only one skin.
+    # The part's colours are a guide if it already has this one, or if it is the skin, of which a character has one.
     is_part_known = palette.colors[token] in part_colors or (part == "skin" and bool(part_colors))
-    if not is_part_known or palette.colors[palette.base_of(token)] in part_colors:
+    part_has_base_color = palette.colors[palette.base_of(token)] in part_colors
+    if not is_part_known or part_has_base_color:
         return ramp
     farthest = _distance(palette.colors[token], part_colors) + _COLOR_MARGIN
     return {name for name in ramp if _distance(palette.colors[name], part_colors) <= farthest}
@@ -85,10 +88,10 @@ def _distance(color: RGBA, others: list[RGBA]) -> float:
 
 
 def _may_be_shades(color: RGBA, other: RGBA) -> bool:
-    """Shades differ in lightness, and a little in hue."""
+    """Whether two colours are near enough in hue, or in OKLab's a and b, to be shades of one material."""
     hue, other_hue = oklch([color, other])[:, 2].round(3)
-    hue_difference = abs((hue - other_hue + 180) % 360 - 180)
-    tints_apart = np.linalg.norm((oklab(color) - oklab(other))[1:]).round(6)
+    hue_difference = abs((hue - other_hue + 180) % 360 - 180)  # This is the shorter way round the circle.
+    tints_apart = np.linalg.norm((oklab(color) - oklab(other))[1:]).round(6)  # The slice leaves out lightness.
     return bool(hue_difference <= _MOST_HUE_DIFFERENCE or tints_apart <= _NEAR_TINT)
 
 
@@ -127,11 +130,13 @@ def misnamed_pixels(drawing: Drawing, point: Point, piece: Mask, new_part: str) 
     if old_part == new_part or old_part not in MATERIALS or new_part not in MATERIALS:
         return piece
     # If the new part has the piece's colours close to the point, its border is moved only as far as the point.
+    x, y = point
     colors = packed(drawing.pixels)
-    reached = _pixels_of_part(drawing, new_part) & np.isin(colors, colors[piece.window(drawing.canvas)])
+    piece_colors = colors[piece.window(drawing.canvas)]
+    reached = _pixels_of_part(drawing, new_part) & np.isin(colors, piece_colors)
     for _ in range(_NEAR_BORDER):
         reached = grow(reached, corners=True)
-        if reached[point[1], point[0]]:
+        if reached[y, x]:
             return piece & Mask.of(reached)
     have_heights = old_part in _HEIGHTS and new_part in _HEIGHTS
     if not have_heights or abs(_HEIGHTS[new_part] - _HEIGHTS[old_part]) <= _SAME_HEIGHT:
@@ -146,18 +151,18 @@ def _cut_by_height(drawing: Drawing, point: Point, piece: Mask, old_part: str, n
     box = piece.box
     usual_old_row = figure.top + _HEIGHTS[old_part] * figure.height
     usual_new_row = figure.top + _HEIGHTS[new_part] * figure.height
-    rows, _ = _pixels_of_part(drawing, old_part).nonzero()  # This is the row of each pixel, from the top down.
+    pixel_rows, _ = _pixels_of_part(drawing, old_part).nonzero()  # This is the row of each pixel, from the top down.
     # A piece that lies far from the old part's usual place, such as boots that are called hair, is wrong as a whole.
-    expected_row = np.clip(int(usual_old_row), rows[0], rows[-1])
+    expected_row = np.clip(int(usual_old_row), pixel_rows.min(), pixel_rows.max())
     if not box.top - 1 <= expected_row <= box.bottom:
         return piece
     # A figure with a large head has other proportions, so the old part also keeps most of its own pixels.
     usual_border = round((usual_old_row + usual_new_row) / 2)
-    kept_pixels = int(_KEPT_SHARE * len(rows))
-    if usual_new_row > usual_old_row:
-        border = max(usual_border, int(rows[kept_pixels]) + 1)
+    kept_count = int(_KEPT_SHARE * len(pixel_rows))
+    if usual_new_row > usual_old_row:  # The new part lies lower, so the old part keeps its upper pixels.
+        border = max(usual_border, int(pixel_rows[kept_count]) + 1)
         return piece.clipped(box._replace(top=min(y, border)))
-    border = min(usual_border, int(rows[-1 - kept_pixels]))
+    border = min(usual_border, int(pixel_rows[::-1][kept_count]))  # Here the kept pixels count from the bottom.
     return piece.clipped(box._replace(bottom=max(y + 1, border)))
 
 

@@ -21,7 +21,9 @@ _SAME_POSE = 0.95  # With this share of its pixels in place, a frame need not be
 
 
 def find_in_frames(shown: Drawing, chosen: Sequence[Mask], drawings: Sequence[Drawing]) -> list[list[Mask]]:
-    """Return, for each drawing, the pixels that correspond to each chosen mask of `shown`. Two masks are a pair.
+    """Return, for each drawing, the pixels that correspond to each chosen mask of `shown`.
+
+    If two masks are chosen, they are the left and the right of a pair.
 
     Each frame is compared with the most similar frame searched so far, so a piece is followed as a figure turns.
     """
@@ -43,11 +45,14 @@ def find_in_frames(shown: Drawing, chosen: Sequence[Mask], drawings: Sequence[Dr
     marks_by_drawing = {shown: first_marks}
     marks_by_pixels = {array_key(first.colors): first_marks}
     no_marks: Ints = np.zeros((1, 1), np.int32)
-    for drawing in sorted(frames, key=lambda drawing: -likeness(first.counts, frames[drawing].counts)):
+    most_alike_first = sorted(frames, key=lambda drawing: -likeness(first.counts, frames[drawing].counts))
+    for drawing in most_alike_first:
         frame = frames[drawing]
-        key = array_key(frame.colors)
-        if key not in marks_by_pixels and not colors.isdisjoint(frame.counts):
-            carried = carry(searched.best_matches(frame, _SAME_POSE)[0], frame)
+        pixels_key = array_key(frame.colors)  # Identical frames are searched only once.
+        has_chosen_color = not colors.isdisjoint(frame.counts)
+        if has_chosen_color and pixels_key not in marks_by_pixels:
+            best_match = searched.best_matches(frame, _SAME_POSE)[0]
+            carried = carry(best_match, frame)
             marks = _clean_marks(carried, drawing, tokens)
             # Hair that is corrected in a back view must not be carried onto the face of a front view.
             if not is_in_face:
@@ -55,21 +60,21 @@ def find_in_frames(shown: Drawing, chosen: Sequence[Mask], drawings: Sequence[Dr
             # A frame that lacks the piece is no use as a reference for the next frame.
             if marks.any():
                 searched.add(Reference(frame.colors, marks, in_mirror))
-            marks_by_pixels[key] = marks
-        marks_by_drawing[drawing] = marks_by_pixels.get(key, no_marks)
+            marks_by_pixels[pixels_key] = marks
+        marks_by_drawing[drawing] = marks_by_pixels.get(pixels_key, no_marks)
     return [[Mask.of(marks_by_drawing[drawing] == number) for number in numbers] for drawing in drawings]
 
 
 def _clean_marks(carried: Carried, drawing: Drawing, tokens: set[str]) -> Ints:
     """Return the carried marks, extended to whole pieces, and without those that lie far from the piece's old place."""
     figure = Mask.of(drawing.token_map >= 0).box
-    old_place = carried.under > 0
+    old_place = carried.under > 0  # These pixels are marked in the reference, when it is laid over this frame.
     reach = max(1, round(_REACH * max(figure.width, figure.height)))
     near_old_place = old_place
     for _ in range(reach):
         near_old_place = grow(near_old_place, corners=True)
     is_marked = carried.labels > 0
-    kept = is_marked & carried.in_place
+    kept = is_marked & carried.in_place  # A mark is sure where the pixel and its surroundings are unchanged.
 
     has_same_token = showing(drawing, tokens)
     pieces, _ = number_pieces(has_same_token, corners=True)
@@ -90,9 +95,9 @@ def _clean_marks(carried: Carried, drawing: Drawing, tokens: set[str]) -> Ints:
 
 
 def _share_of_piece(bits: Bits, pieces: Ints) -> Floats:
-    """For each pixel, how much of its numbered piece is set. It is 0 outside the pieces."""
+    """For each pixel, return the share of its piece that lies in `bits`. `pieces` numbers the pieces from 1."""
     sizes = np.bincount(pieces.ravel())
     shares = np.bincount(pieces[bits], minlength=len(sizes)) / np.maximum(sizes, 1)
-    shares[0] = 0
+    shares[0] = 0  # Number 0 is the background.
     of_pixels: Floats = shares[pieces]
     return of_pixels

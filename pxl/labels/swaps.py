@@ -1,4 +1,4 @@
-"""A swap is another character in other colours. It stores only which colours its own stand for."""
+"""A swap is another character in other colours. It stores only a table from its colours to the original's."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,6 +9,7 @@ import numpy as np
 from pxl.color.pixels import Pixels, channels, color_counts, packed, unpacked
 from pxl.color.rgba import RGBA
 from pxl.geometry.mask import Bits
+from pxl.labels.carry import NONE
 from pxl.labels.labelling import Labelling, look_up, packed_colors, renumbered
 from pxl.labels.stored import Labels
 from pxl.semantics.palette import Palette, Relation, Relationship
@@ -25,6 +26,7 @@ _PAIR_BASE = 1 << 32  # Two 32-bit numbers are counted together as `first * _PAI
 
 
 def silhouette(frame: Pixels) -> tuple[int, bytes]:
+    """Return the frame's height and which of its pixels are painted, in a form that can be hashed."""
     return len(frame), np.packbits(frame[..., 3] > 0).tobytes()
 
 
@@ -58,7 +60,8 @@ def swap_colors(original: Sequence[Pixels], swap: Sequence[Pixels]) -> SwapColor
     for (old, _), count in pairs.items():
         old_totals[old] += count
     table: dict[RGBA, list[RGBA]] = {}
-    for old, new in sorted(pairs, key=lambda pair: (-pairs[pair], pair)):
+    commonest_first = sorted(pairs, key=lambda pair: (-pairs[pair], pair))
+    for old, new in commonest_first:
         # A colour stands for a second old colour only if it took most of that colour's pixels, not just a few.
         if unpacked(new) not in table or pairs[old, new] > old_totals[old] / 2:
             table.setdefault(unpacked(new), []).append(unpacked(old))
@@ -73,7 +76,7 @@ def _color_pairs(old: Pixels, new: Pixels) -> Counter[tuple[int, int]]:
 
 
 def _is_consistent(pairs: Counter[tuple[int, int]]) -> bool:
-    """Return whether these pairs describe a swap, which may split colours or merge them, but does not do both much."""
+    """Return whether these pairs describe a swap, which may split colours or merge them, but hardly does both."""
     # For each colour, only the pixels of its commonest partner count as explained.
     explained_by_old: Counter[int] = Counter()
     explained_by_new: Counter[int] = Counter()
@@ -103,7 +106,7 @@ def redrawn_pixels(palette: Palette, colors: SwapColors, original: Pixels, swap:
     for color in {*colors, *token_colors(palette, colors).values()}:
         has_expected_color = np.isin(old, packed_colors(list(colors.get(color, [color]))))
         differs = (new == packed_colors([color])) & (new != old) & ~has_expected_color
-        # If the original's hair was recoloured, a swap with its own hair colour is still right on the new colour.
+        # If the original has been recoloured since it was labelled, its new colours do not count as redrawn.
         was_original_recolored = color in colors and not has_expected_color.any()
         if was_original_recolored:
             differs &= is_labelled
@@ -131,24 +134,24 @@ def with_new_swap_colors(
     if not new:
         return colors
     found = swap_colors(original, swap) or {}
-    added = {
-        color: old_colors
-        for color, old_colors in found.items()
-        if color in new and old_colors[0] in palette.tokens_by_color
-    }
+    added = {}
+    for color, old_colors in found.items():
+        commonest_old_color = old_colors[0]
+        if color in new and commonest_old_color in palette.tokens_by_color:
+            added[color] = old_colors
     return {**added, **colors}
 
 
 def in_tokens_of(palette: Palette, labelling: Labelling) -> Labelling:
     """Renumber a labelling for this palette. A shade that it lacks becomes its base, and any other token empty."""
     names = [name if name in palette.colors else labelling.palette.base_of(name) for name in labelling.palette.colors]
-    numbers = [palette.indexes.get(name, -1) for name in names]
-    return Labelling(palette, [renumbered(tokens, numbers) for tokens in labelling.maps], labelling.doubts)
+    new_indexes = [palette.indexes.get(name, NONE) for name in names]
+    return Labelling(palette, [renumbered(tokens, new_indexes) for tokens in labelling.maps], labelling.doubts)
 
 
 def read_as_original(labels: Labels, colors: SwapColors, frames: Sequence[Pixels]) -> Labelling:
     """Label a swap's frames with the original's tokens, in the original's colours."""
-    # Colours that the swap has made one are one in the original too, while its labels are carried.
+    # If one colour of the swap stands for several of the original's, those are merged into the first for this reading.
     merged: dict[RGBA, RGBA] = {}
     for first, *rest in colors.values():
         merged.update(dict.fromkeys(rest, first))
@@ -158,11 +161,11 @@ def read_as_original(labels: Labels, colors: SwapColors, frames: Sequence[Pixels
         stored_maps = [reference.labels for reference in labels.references.all]
         labels = Labels(replace(palette, colors=merged_colors), stored_maps)
 
-    table = dict(merged)
+    to_original = dict(merged)
     for color, (first, *_) in colors.items():
-        table[color] = merged.get(first, first)
-    keys = packed_colors(list(table))
-    values = packed_colors(list(table.values()))
+        to_original[color] = merged.get(first, first)
+    keys = packed_colors(list(to_original))
+    values = packed_colors(list(to_original.values()))
     translated = []
     for pixels in map(packed, frames):
         recolored = np.where(np.isin(pixels, keys), look_up(pixels, keys, values, missing=0), pixels)
@@ -176,31 +179,32 @@ def in_own_colors(labelling: Labelling, colors: SwapColors, frames: Sequence[Pix
     """Give the result of `read_as_original` the swap's colours. A token that shows in two colours is split."""
     palette = labelling.palette
     names = list(palette.colors)
-    # Each pixel's key holds its token and its colour. An empty pixel's key is negative.
-    key_maps = [tokens.astype(np.int64) * _PAIR_BASE + packed(frame) for tokens, frame in zip(labelling.maps, frames)]
-    keys, counts = np.unique(np.concatenate([key_map[key_map >= 0] for key_map in key_maps]), return_counts=True)
+    # Each pixel's token and colour are packed into one number, its code. An empty pixel's code is negative.
+    code_maps = [tokens.astype(np.int64) * _PAIR_BASE + packed(frame) for tokens, frame in zip(labelling.maps, frames)]
+    codes, counts = np.unique(np.concatenate([code_map[code_map >= 0] for code_map in code_maps]), return_counts=True)
     new_colors = token_colors(palette, colors)
     roles = dict(palette.roles)
     links = list(palette.relationships)
     namer = Namer(names)
-    token_of_key = np.empty(len(keys) + 1, np.int32)
+    token_of_code = np.empty(len(codes) + 1, np.int32)
     colored: set[str] = set()
     for position in np.argsort(-counts, kind="stable").tolist():  # Each token keeps its commonest colour.
-        index, color = divmod(int(keys[position]), _PAIR_BASE)
+        index, color = divmod(int(codes[position]), _PAIR_BASE)
         name = names[index]
         if name not in colored:
             colored.add(name)
-            token_of_key[position] = index
+            token_of_code[position] = index
             new_colors[name] = unpacked(color)
             continue
         second_name = namer.claim(name)
-        token_of_key[position] = len(new_colors)
+        token_of_code[position] = len(new_colors)
         new_colors[second_name] = unpacked(color)
         if name in roles:
             roles[second_name] = roles[name]
         if parent := palette.parent_of(name):
             links.append(Relationship(second_name, Relation.DERIVES_FROM, parent))
-    maps = [
-        np.where(key_map < 0, -1, token_of_key[keys.searchsorted(key_map)]).astype(np.int32) for key_map in key_maps
-    ]
+    maps = []
+    for code_map in code_maps:
+        tokens = token_of_code[codes.searchsorted(code_map)]
+        maps.append(np.where(code_map < 0, NONE, tokens).astype(np.int32))
     return Labelling(replace(palette, colors=new_colors, roles=roles, relationships=links), maps, labelling.doubts)

@@ -25,7 +25,8 @@ def anchor_flicker(animation: Animation) -> Iterator[Finding]:
     anchors = {drawing: _anchor_names(drawing) for drawing in set(drawings)}
     count = len(drawings)
     wraps_around = animation.loop and count > 2
-    for index in range(count) if wraps_around else range(1, count - 1):
+    with_two_neighbors = range(count) if wraps_around else range(1, count - 1)
+    for index in with_two_neighbors:
         before, drawing, after = drawings[index - 1], drawings[index], drawings[(index + 1) % count]
         missing = (anchors[before] & anchors[after]) - anchors[drawing]
         for name in sorted(missing):
@@ -41,7 +42,8 @@ def _is_renamed(name: str, before: Drawing, drawing: Drawing) -> bool:
     """Whether the anchor's colour still shows near its old position, in a token that is not the outline."""
     old_place = before.shape(name).window(drawing.canvas)
     within_two_pixels = grow(grow(old_place))
-    in_color = (drawing.pixels == before.palette.colors.get(name, MAGENTA)).all(-1)
+    color = before.palette.colors.get(name, MAGENTA)  # A token that has no colour is drawn magenta.
+    in_color = (drawing.pixels == color).all(axis=-1)
     return bool((within_two_pixels & in_color & ~drawing.has_role(Role.BOUNDARY)).any())
 
 

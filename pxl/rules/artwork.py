@@ -31,10 +31,10 @@ class Requirements:
 @dataclass(frozen=True)
 class Artwork:
     span: Span
-    size: Size  # Of the file.
+    size: Size  # The size of the whole image.
     pictures: Sequence[Bitmap]  # The whole image, or each frame of an animated one.
-    cells: Sequence[Bitmap]  # The same, but for a sheet its filled cells.
+    cells: Sequence[Bitmap]  # The filled cells of a sheet. For any other image, the same as `pictures`.
     drawings: Sequence[Drawing]  # Those cells with their tokens, if the image has a palette.
-    frame_count: int  # Its frames, its filled cells, or the numbered files that it is one of.
+    frame_count: int  # The number of its frames, of its filled cells, or of the files in its sequence.
     first_frame: Span  # A fault of a whole numbered animation is reported on its first file.
     metadata: Metadata

@@ -21,7 +21,7 @@ from pxl.semantics.drawing import Drawing
 
 FAINT = 32  # A pixel with no more alpha than this, of 255, can hardly be seen.
 _MARGIN = 4  # The largest `reach` that `Bitmap.square_around` supports.
-_SLIPS_IN_A_SPRITE = 3
+_SLIPS_IN_A_SPRITE = 3  # A slip is a flaw that the artist made by accident.
 _SLIPS_IN_A_SHEET = 10
 _PIXELS_PER_EXTRA_SLIP = 3000
 NEAREST = 8  # A frame is compared with this many others at most, so that a long animation costs no more for each.
@@ -127,17 +127,17 @@ class Bitmap:
         return any(int(color) in other.color_counts for other in self.other_frames)
 
     @cached_property
-    def _framed(self) -> Colors:
+    def _colors_with_margin(self) -> Colors:
         return with_margin(self.colors, width=_MARGIN)
 
     def square_around(self, x: int, y: int, reach: int = 1) -> Colors:
         """The square of colours centred on a pixel. Off the canvas they are transparent."""
         x, y = x + _MARGIN, y + _MARGIN
-        return self._framed[y - reach : y + reach + 1, x - reach : x + reach + 1]
+        return self._colors_with_margin[y - reach : y + reach + 1, x - reach : x + reach + 1]
 
     def edge_neighbors(self, x: int, y: int) -> Colors:
         """The colours above, left of, right of and below a pixel, in that order."""
-        return self.square_around(x, y).ravel()[1::2]  # In reading order, every second one of the nine is such.
+        return self.square_around(x, y).ravel()[1::2]  # These are numbers 1, 3, 5 and 7 of the 3x3 square.
 
     def describe(self, where: Mask) -> str:
         """Say how many pixels these are and where they begin, as in "3 pixels, first at (1, 2)"."""
@@ -158,7 +158,7 @@ class Bitmap:
         span = self.span
         repaint = None
         on_sheet = where.moved(*self.origin)
-        if where and self.drawing:
+        if where and self.drawing:  # In source, the finding points at a line, and has no fix that repaints pixels.
             span = source_span(self.drawing, where.first_point)
         elif fix:
             title, color = fix
@@ -187,15 +187,16 @@ def nearest(index: int, count: int) -> list[int]:
     >>> nearest(1, 20)
     [0, 2, 3, 4, 5, 6, 7, 8]
     """
-    first = max(0, min(index - NEAREST // 2, count - NEAREST - 1))
-    return [place for place in range(first, min(count, first + NEAREST + 1)) if place != index]
+    length = min(count, NEAREST + 1)  # The run of frames includes this one, and is centred on it if there is room.
+    first = max(0, min(index - NEAREST // 2, count - length))
+    return [place for place in range(first, first + length) if place != index]
 
 
 def frames_alike(frame: Bitmap, candidates: Sequence[Bitmap], *, is_animation: bool) -> list[Bitmap]:
     """Return the candidates that show one figure, or an empty list unless most of them do.
 
-    Files may be numbered alike and still be no frames, as `rock_1` and `rock_2` are.
-    With `is_animation`, they are declared to be one animation, and need only be roughly alike.
+    Numbered files are not always the frames of one animation, as `rock_1` and `rock_2` show.
+    With `is_animation`, the candidates are declared to be one animation, and need only be roughly alike.
     Otherwise tiles are left out, because the tiles of one terrain are as alike as frames are.
     """
 

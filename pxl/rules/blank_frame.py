@@ -18,6 +18,6 @@ def blank_frame(frame: Bitmap) -> Iterator[Finding]:
     """
     areas = [other.area for other in frame.other_frames]
     others_have_similar_areas = min(areas) > max(areas) / 2
-    if not frame.area and others_have_similar_areas:
+    if frame.area == 0 and others_have_similar_areas:
         missing = frame.other_frames[0].figure.clipped(frame.canvas)
         yield frame.finding("blank_frame", missing, "this frame is blank", "export it again, with its layers showing")

@@ -41,28 +41,30 @@ def broken_outline(image: Bitmap) -> Iterator[Finding]:
 
 def _breaks(image: Bitmap) -> Iterator[Mask]:
     """Yield each piece of the figure's outer rim that interrupts the outline."""
-    inks, is_one_color = _outline_colors(image)
-    if not len(inks):
+    outline_colors, is_one_color = _outline_colors(image)
+    if not len(outline_colors):
         return
-    inked = np.isin(image.colors, inks)
+    in_outline = np.isin(image.colors, outline_colors)
     outside = ~image.visible & ~enclosed(image.figure).window(image.canvas)
-    bare_rim = image.rim & ~inked & grow(outside)
-    bare_rim[image.figure.box.bottom - 1] = False  # Feet are often left open to the ground.
+    bare_rim = image.rim & ~in_outline & grow(outside)
+    lowest_row = image.figure.box.bottom - 1
+    bare_rim[lowest_row] = False  # Feet are often left open to the ground.
     cropped = bare_rim[image.figure.box.slices]
     if np.count_nonzero(bare_rim) > 1 and np.array_equal(cropped, cropped[:, ::-1]):
         return  # Symmetric breaks are drawn on purpose, as two fangs or two hands are.
-    beside_fill = grow(image.visible & ~inked & ~image.rim)
+    beside_fill = grow(image.visible & ~in_outline & ~image.rim)
     for piece in pieces(Mask.of(bare_rim)):
         x, y = piece.first_point
         neighbors = image.edge_neighbors(x, y)
         if is_one_color:
-            above, left, right, below = np.isin(neighbors, inks)
-            is_between_inks = (above and below) or (left and right)
-            stands_out = distances(image.pixels[y, x], channels(inks)).min() > _PLAIN_CONTRAST
-            fill_shows = beside_fill[y, x] and (stands_out or is_between_inks)
-            is_wrong_ink = is_between_inks and not stands_out
-            is_break = fill_shows or is_wrong_ink
+            above, left, right, below = np.isin(neighbors, outline_colors)
+            has_outline_on_both_sides = (above and below) or (left and right)
+            stands_out = distances(image.pixels[y, x], channels(outline_colors)).min() > _PLAIN_CONTRAST
+            fill_shows = beside_fill[y, x] and (stands_out or has_outline_on_both_sides)
+            is_wrong_color = has_outline_on_both_sides and not stands_out
+            is_break = fill_shows or is_wrong_color
         else:
+            # In a shaded outline, only a break in a straight stretch counts. A corner or a tip has more empty sides.
             empty_neighbors = np.count_nonzero(neighbors == 0)
             is_break = beside_fill[y, x] and empty_neighbors == 1
         if is_break:
@@ -81,14 +83,17 @@ def _outline_colors(image: Bitmap) -> tuple[Colors, bool]:
     shaded_limit = min(image.max_slips - 1, rim_length // _RIM_PIXELS_PER_BREAK)
     long_rim_limit = min(image.max_slips + 1, rim_length // _RIM_PIXELS_PER_BREAK_IF_LONG)
     one_color_limit = max(shaded_limit, long_rim_limit)
-    if len(colors) < 2 or counts.min() > one_color_limit:
+    has_rare_color = len(colors) > 1 and counts.min() <= one_color_limit
+    if not has_rare_color:
         return no_colors, False
     if rim_length - counts.max() <= one_color_limit:  # Nearly all of the rim has its commonest colour.
-        return colors[[counts.argmax()]], True
+        return np.array([colors[counts.argmax()]]), True
     if rim_length < _LONG_RIM:
         return no_colors, False
     lightness = oklab(channels(colors))[:, 0]
     lightest_common = lightness[counts > shaded_limit].max(initial=0)
     dark_enough = lightness < lightest_common + _SHADING
     is_nearly_whole = 0 < counts[~dark_enough].sum() <= shaded_limit
-    return (colors[dark_enough] if is_nearly_whole else no_colors), False
+    if not is_nearly_whole:
+        return no_colors, False
+    return colors[dark_enough], False

@@ -10,7 +10,7 @@ from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
 _SMALLEST_FIGURE = 40
-_LARGE_FIGURE = 200  # On a smaller one, one pixel of a colour that it has elsewhere may be a parting or a buckle.
+_LARGE_FIGURE = 200  # On a smaller figure, an odd pixel in a colour that is used elsewhere may be meant, like a buckle.
 _SHADING = 0.2  # In OKLab. A smaller difference between the sides is light falling from one of them.
 
 
@@ -33,7 +33,7 @@ def broken_symmetry(image: Bitmap) -> Iterator[Finding]:
     if np.count_nonzero(differs) != 2:  # One wrong pixel makes both it and its mirror image differ.
         return
     where = Mask.of(differs, box.left, box.top)
-    # Transparent has no count, and is treated as unique: a missing pixel is never a buckle.
+    # Transparent is not in `color_counts`. It gets a count of 1, so that a missing pixel is never taken as meant.
     has_unique_color = any(image.color_counts.get(color, 1) == 1 for color in colors[differs].tolist())
     if image.area < _LARGE_FIGURE and not has_unique_color:
         return

@@ -20,7 +20,8 @@ def circular_relationship(palette: Palette) -> Iterator[Finding]:
         names = [link.subject for link in shown]
         if len(circle) > _MOST_LISTED:
             names.append("...")
-        message = " derives from ".join(quoted(name) for name in [*names, names[0]])
+        names.append(names[0])  # The circle ends where it began.
+        message = " derives from ".join(map(quoted, names))
         advice = "remove one of these relationships, so that the ramp has a base"
         notes = tuple((link.span, f"{quoted(link.subject)} derives from {quoted(link.target)}") for link in shown[1:])
         yield Finding("circular_relationship", circle[0].span, message, advice, notes=notes)

@@ -17,6 +17,7 @@ def empty_region(sprite: Drawing) -> Iterator[Finding]:
     for region in sprite.regions:
         # A region that is off the canvas, or fills an open outline, gets a more exact finding from another rule.
         if not (region.shape or region.overhang or region.open_walls):
-            advice = "its except takes all of it away" if region.uncut else _ADVICE
+            shape_before_except = region.uncut
+            advice = "its except takes all of it away" if shape_before_except else _ADVICE
             message = f'"{region.name}" draws nothing in sprite "{sprite.name}"'
             yield Finding("empty_region", region.span, message, advice, sprite.name)

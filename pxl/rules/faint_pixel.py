@@ -35,9 +35,10 @@ def faint_pixel(image: Bitmap) -> Iterator[Finding]:
     soft = image.translucent & image.visible
     has_soft_edges = np.count_nonzero(soft) >= _SOFT_EDGE and len(np.unique(image.alpha[soft])) >= _SOFT_EDGE_STRENGTHS
     patches, _ = number_pieces(faint, corners=True)
-    is_patch_meant = np.bincount(patches.ravel()) >= _SMALLEST_SHADOW
+    is_patch_meant = np.bincount(patches.ravel()) >= _SMALLEST_SHADOW  # It is indexed by the number of a patch.
     if has_soft_edges:  # A patch that touches the figure is then the end of a soft edge.
-        is_patch_meant[patches[grow(image.visible, corners=True)]] = True
+        touching_patches = patches[grow(image.visible, corners=True)]
+        is_patch_meant[touching_patches] = True
     declared_colors = packed(np.array(image.declared, np.uint8).reshape(-1, 4))
     strays = faint & ~is_patch_meant[patches] & ~np.isin(image.colors, declared_colors)
     limit = image.max_slips if has_soft_edges else image.max_slips + _EXTRA_IN_HARD_ART

@@ -31,12 +31,12 @@ def frame_color(frame: Bitmap) -> Iterator[Finding]:
     all_others = np.array([color for other in frame.other_frames for color in other.color_counts], np.uint32)
     usual_colors, frames_per_color = np.unique(all_others, return_counts=True)
     new_indexes = np.flatnonzero(~np.isin(colors, usual_colors))
-    others_vary_too = (frames_per_color == 1).any()
+    others_vary_too = (frames_per_color == 1).any()  # Another frame has a colour of its own too.
     if len(new_indexes) > _MOST_NEW_COLORS or others_vary_too:
         return
     for index in new_indexes:
         color = unpacked(colors[index])
-        [distance_to_usual] = distances(color, channels(usual_colors))
+        distance_to_usual = distances(color, channels(usual_colors)).ravel()
         if counts[index] <= frame.max_slips or distance_to_usual.min() < _LIKE_ANOTHER:
             where = Mask.of(frame.colors == colors[index])
             nearest = unpacked(usual_colors[distance_to_usual.argmin()])

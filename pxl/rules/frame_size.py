@@ -24,5 +24,6 @@ def frame_size(frame: Bitmap) -> Iterator[Finding]:
     usual = frame.other_frames[0]
     usual_size = "{}x{}".format(*usual.size)
     extra = Mask.filled(frame.canvas) - Mask.filled(usual.canvas)
-    message = "this frame is {}x{}".format(*frame.size) + f", and the others are {usual_size}"
+    width, height = frame.size
+    message = f"this frame is {width}x{height}, and the others are {usual_size}"
     yield frame.finding("frame_size", extra, message, f"set its canvas to {usual_size}", about=frame.size)

@@ -30,7 +30,7 @@ def hidden_anchor(sprite: Drawing) -> Iterator[Finding]:
         own_on_top = [index for index in on_top if index < 0 or sprite.regions[index].token == token]
         if len(own_on_top) == len(on_top):  # Nothing is painted over it.
             continue
-        is_rectangle = len(shape) == shape.bits.size
+        is_rectangle = len(shape) == shape.box.width * shape.box.height
         if own_on_top and is_rectangle:  # A rectangle is one piece, and part of this one shows.
             continue
         showing = Mask.of(np.isin(region_map, own_on_top) & shape.bits, shape.box.left, shape.box.top)
@@ -45,7 +45,8 @@ def _anchor_regions(sprite: Drawing) -> dict[str, list[Region]]:
     for region in sprite.regions:
         if region.shape and sprite.role_of(region) is Role.ANCHOR:
             anchors.setdefault(region.token, []).append(region)
-    if sprite.flat is not None and sprite.regions:
+    has_map = sprite.flat is not None
+    if has_map and sprite.regions:  # Without regions, nothing can be painted over the map.
         for token in sprite.drawn:
             if sprite.palette.roles.get(token) is Role.ANCHOR:
                 anchors.setdefault(token, [])
@@ -56,6 +57,7 @@ def _finding(sprite: Drawing, token: str, regions: list[Region], hidden: Mask) -
     first = hidden.first_point
     x, y = first
     cover = sprite.regions[sprite.region_map[y, x]]
+    # This is the topmost region that draws the hidden pixel, or None if only the sprite's map draws it.
     anchor = next((region for region in reversed(regions) if first in region.shape), None)
     name = anchor.name if anchor else token
     if anchor is None:

@@ -9,7 +9,7 @@ from pxl.rules.registry import rule
 
 _DEPTH = 2  # A hole is deep in the figure if every other pixel within this distance is painted.
 _EXTRA_PINHOLES = 2  # This many more than `max_slips` are allowed, as some may be gaps near the edge.
-_EDGE_COLOR = 0.1  # A colour with this share of the figure's rim draws its edges.
+_EDGE_COLOR_SHARE = 0.1  # A colour with this share of the figure's rim draws its edges.
 
 
 @rule("pixels", recommended=True, note=True)
@@ -27,15 +27,16 @@ def hole(image: Bitmap) -> Iterator[Finding]:
     pinholes = _pinholes(image)
     if len(pinholes) > image.max_slips + _EXTRA_PINHOLES:
         return
-    deep_holes = _deep(image, pinholes)
+    deep_holes = _deep_holes(image, pinholes)
     if not deep_holes:
         return
-    outer_rim = image.rim & ~grow(Mask.of_points(pinholes).window(image.canvas))
+    beside_pinholes = grow(Mask.of_points(pinholes).window(image.canvas))
+    outer_rim = image.rim & ~beside_pinholes
     colors, counts = np.unique(image.colors[outer_rim], return_counts=True)
-    edge_colors = colors[counts >= _EDGE_COLOR * counts.sum()].tolist()
+    edge_colors = colors[counts >= _EDGE_COLOR_SHARE * counts.sum()].tolist()
     is_outlined = counts.max(initial=0) >= counts.sum() / 2
     frames = image.other_frames
-    is_only_in_this_frame = bool(frames) and not any(_deep(frame, _pinholes(frame)) for frame in frames)
+    is_only_in_this_frame = bool(frames) and not any(_deep_holes(frame, _pinholes(frame)) for frame in frames)
     # A gap that is meant has edge colours on its sides. In art with several gaps, two such sides are enough.
     sides_if_meant = 4 if len(pinholes) == 1 else 2
     for x, y in deep_holes:
@@ -49,7 +50,7 @@ def hole(image: Bitmap) -> Iterator[Finding]:
             yield image.finding("hole", where, f"the figure has a hole: {image.describe(where)}", "paint it in")
 
 
-def _deep(image: Bitmap, pinholes: list[Point]) -> list[Point]:
+def _deep_holes(image: Bitmap, pinholes: list[Point]) -> list[Point]:
     """Return the pinholes that are the only transparent pixel in the square round them."""
     return [(x, y) for x, y in pinholes if np.count_nonzero(image.square_around(x, y, _DEPTH) == 0) == 1]
 
@@ -61,5 +62,6 @@ def _pinholes(image: Bitmap) -> list[Point]:
     both_sides = painted[:, :-2] & painted[:, 2:]
     three_in_a_row = both_sides & painted[:, 1:-1]
     gap_in_row = both_sides & ~three_in_a_row
-    ys, xs = (three_in_a_row[:-2] & gap_in_row[1:-1] & three_in_a_row[2:]).nonzero()
+    full_above, full_below = three_in_a_row[:-2], three_in_a_row[2:]
+    ys, xs = (full_above & gap_in_row[1:-1] & full_below).nonzero()
     return list(zip((xs + 1).tolist(), (ys + 1).tolist()))

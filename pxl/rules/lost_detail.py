@@ -49,8 +49,8 @@ def lost_detail(frame: Bitmap) -> Iterator[Finding]:
     changed = agreed & (head != usual)
     lost = []
     for patch in islice(pieces(Mask.of(changed)), _MOST_PATCHES):
-        rows = slice(max(0, patch.box.top - 1), patch.box.bottom + 1)
-        painted_count = np.count_nonzero(head[rows] | usual[rows])
+        rows = slice(max(0, patch.box.top - 1), patch.box.bottom + 1)  # The patch's rows, and one above and below.
+        painted_count = np.count_nonzero((head[rows] != 0) | (usual[rows] != 0))
         is_same_head = agreed[rows].sum() >= _STEADY * painted_count
         if is_same_head and changed[rows].sum() <= _MOST_CHANGED_IN_ROWS and _is_lost(patch, head, usual):
             lost.append(patch)
@@ -63,30 +63,34 @@ def _aligned(other: Bitmap, head: Pattern) -> Colors:
     """The part of another frame that is most like this head."""
     shifts, _ = align(other.head, head)
     best_shift = shifts[0]
-    return shifted(other.colors, best_shift, 0, head.colors.shape)
+    return shifted(other.colors, best_shift, outside=0, shape=head.colors.shape)
 
 
 def _is_lost(patch: Mask, head: Colors, usual: Colors) -> bool:
     """Return whether a patch of changes inside the figure takes away a detail that stands out in the usual head."""
     height, width = head.shape
     canvas = Box(0, 0, width, height)
-    if len(patch) > _LARGEST_PATCH or not canvas.holds(patch.box.grown(1)):
+    touches_edge = not canvas.holds(patch.box.grown(1))
+    if len(patch) > _LARGEST_PATCH or touches_edge:
         return False
     in_patch = patch.window(canvas)
     ring = grow(in_patch) & ~in_patch
-    is_inside_figure = head[in_patch | ring].all() and usual[in_patch | ring].all()
+    is_inside_figure = head[in_patch | ring].all() and usual[in_patch | ring].all()  # Transparent is 0.
     if not is_inside_figure:
         return False
     old_colors, new_colors = channels(usual[in_patch]), channels(head[in_patch])
-    changed_plainly = distances(old_colors, new_colors).diagonal() > _PLAIN_CONTRAST
+    change_per_pixel = distances(old_colors, new_colors).diagonal()  # The diagonal compares each pixel with itself.
+    lost_colors = np.unique(usual[in_patch][change_per_pixel > _PLAIN_CONTRAST])
     # A closed eye has a lid. An eye that was painted out is flat, in a colour of the face round it.
     is_flat = distances(new_colors, new_colors).max() < _PLAIN_CONTRAST
     is_painted_out = is_flat and np.isin(head[in_patch], head[ring]).any()
     near = (patch.box.grown(_REACH) & canvas).slices
-    for color in np.unique(usual[in_patch][changed_plainly]):
+    for color in lost_colors:
         detail = union(piece for piece in pieces(Mask.of(usual == color), corners=False) if piece & patch)
-        if len(detail) > _LARGEST_DETAIL or len(detail & patch) < len(detail) / 2:
+        is_mostly_unchanged = len(detail & patch) < len(detail) / 2
+        if len(detail) > _LARGEST_DETAIL or is_mostly_unchanged:
             continue
+        # If the colour has as many pixels nearby as it usually has, the detail has only moved.
         has_moved = np.count_nonzero(head[near] == color) == np.count_nonzero(usual[near] == color)
         if has_moved or is_painted_out:
             return True

@@ -27,7 +27,8 @@ def low_contrast_anchor(sprite: Drawing) -> Iterator[Finding]:
     """
     # The padding gives a piece at the edge of the canvas a full surround. It shifts every position by one pixel.
     padded = np.pad(sprite.pixels, ((1, 1), (1, 1), (0, 0)))
-    for index in np.unique(sprite.token_map[sprite.has_role(Role.ANCHOR)]).tolist():
+    anchor_indexes = np.unique(sprite.token_map[sprite.has_role(Role.ANCHOR)])
+    for index in anchor_indexes.tolist():
         token = sprite.tokens[index]
         for piece in pieces(Mask.of(sprite.token_map == index)):
             halo = piece.halo()  # These are the pixels that touch the piece.

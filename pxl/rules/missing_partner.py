@@ -24,7 +24,7 @@ def missing_partner(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
     drawn, absent = (verdict.subject, verdict.target) if verdict.subject.shape else (verdict.target, verdict.subject)
     if absent.name not in sprite.palette.colors and not absent.regions:
         return  # The name is misspelt, and another rule reports that.
-    if verdict.link.of_region:
+    if verdict.link.of_region:  # It is declared on a region, and not in the palette.
         alternative = "remove the declaration"
     else:
         alternative = "add optional: true to the relationship, if some frames show only one of them"

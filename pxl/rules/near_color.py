@@ -33,13 +33,15 @@ def near_color(image: Bitmap) -> Iterator[Finding]:
         return
     distance = channel_distances(colors, colors)
     np.fill_diagonal(distance, 255)  # A colour must not count as near to itself.
-    near = distance <= _NEAR  # For each pair of colours, whether they are near.
-    if not near.any():
+    is_near = distance <= _NEAR  # For each pair of colours, whether they are near.
+    if not is_near.any():
         return
-    close_pairs = np.count_nonzero((distance <= _GRADIENT_STEP).any(axis=1)) / 2
+    has_close_color = (distance <= _GRADIENT_STEP).any(axis=1)
+    close_pairs = np.count_nonzero(has_close_color) / 2
     has_gradients = close_pairs > min(image.max_slips - 2, _MOST_PAIRS)  # For a small sprite, the limit is 1.
-    for index in np.flatnonzero(near.any(axis=1) & (alpha_of(colors) > FAINT)):
-        common_index = np.where(near[index], counts, 0).argmax()  # This is the commonest of the near colours.
+    is_suspect = is_near.any(axis=1) & (alpha_of(colors) > FAINT)
+    for index in np.flatnonzero(is_suspect):
+        common_index = np.where(is_near[index], counts, 0).argmax()  # This is the commonest of the near colours.
         color, common = colors[index], colors[common_index]
         if image.other_frames:  # In an animation, a colour that only this frame has is a slip even among gradients.
             is_slip = not image.other_frames_have(color) and image.other_frames_have(common)

@@ -32,6 +32,7 @@ def not_adjacent(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
         gap = counted(abs(dx) + abs(dy) - 1, "pixel")
         message = f'a gap of {gap} parts "{subject.name}" at {xy(start)} from "{target.name}" at {xy(end)}'
     # Moving the whole way would make the two overlap, so the move stops a pixel short on its shorter axis.
+    # An axis on which it does not move at all cannot be shortened.
     if dy == 0 or 0 < abs(dx) <= abs(dy):
         dx -= 1 if dx > 0 else -1
     else:

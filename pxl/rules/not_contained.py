@@ -38,7 +38,7 @@ def not_contained(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
 def _advice(verdict: Verdict) -> str:
     """Name a move of the whole subject that brings it inside, or else moves of its stray pieces."""
     subject, target = verdict.subject, verdict.target
-    inside = target.area()
+    inside = target.area()  # This is a mask of its shape and of the holes that it encloses.
     all_pieces = list(islice(pieces(subject.shape), _MOST_PIECES))
     strays = [piece for piece in all_pieces if piece & verdict.outside]
     if len(strays) == len(all_pieces):
@@ -49,6 +49,6 @@ def _advice(verdict: Verdict) -> str:
     for piece in strays[:_MOST_MOVES]:
         if move := move_into(piece, inside):
             steps.append(f"the piece at {xy(piece.first_point)} by {xy(move)}")
-    if len(steps) == len(strays):
+    if len(steps) == len(strays):  # Every stray piece has a move.
         return f'moving {" and ".join(steps)} puts "{subject.name}" inside'
     return f'no one move fits "{subject.name}" inside: remove the marked pixels, or enlarge "{target.name}"'

@@ -16,7 +16,7 @@ _LEAST_SIZE_RATIO = 3 / 4
 
 
 class _Mismatch(NamedTuple):
-    words: str
+    words: str  # The message after the two names, such as "differ in shape".
     advice: str
     marked: Mask
     legend: str  # What the sketch calls the marked pixels.
@@ -41,7 +41,7 @@ def not_paired(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
     first, second = verdict.subject, verdict.target
     if verdict.link.match is Match.SIZE:
         mismatch = _size_mismatch(first, second)
-    elif paired(first.shape, second.shape, Match.SHAPE):
+    elif paired(first.shape, second.shape, Match.SHAPE):  # The shapes match, so only their positions are wrong.
         mismatch = _position_mismatch(first, second)
     else:
         mismatch = _shape_mismatch(first, second)
@@ -56,9 +56,9 @@ def not_paired(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
 def _size_mismatch(first: Side, second: Side) -> _Mismatch:
     first_pieces, second_pieces = count_pieces(first.shape), count_pieces(second.shape)
     if first_pieces != second_pieces:
-        split = first if first_pieces > second_pieces else second
-        advice = f'join or remove pieces of "{split.name}" until it has {min(first_pieces, second_pieces)}'
-        return _Mismatch(f"have {first_pieces} and {second_pieces} pieces", advice, split.shape, split.name)
+        split_side = first if first_pieces > second_pieces else second
+        advice = f'join or remove pieces of "{split_side.name}" until it has {min(first_pieces, second_pieces)}'
+        return _Mismatch(f"have {first_pieces} and {second_pieces} pieces", advice, split_side.shape, split_side.name)
     small, large = sorted((first, second), key=lambda side: len(side.shape))
     lacking = ceil(_LEAST_SIZE_RATIO * len(large.shape)) - len(small.shape)
     advice = f'adding {counted(lacking, "pixel")} to "{small.name}" gives it 3/4 of the other'
@@ -68,10 +68,10 @@ def _size_mismatch(first: Side, second: Side) -> _Mismatch:
 def _position_mismatch(first: Side, second: Side) -> _Mismatch:
     dx = second.shape.box.left - first.shape.box.left
     dy = second.shape.box.top - first.shape.box.top
-    is_rows = abs(dy) <= abs(dx)
-    move = (0, dy) if is_rows else (dx, 0)
+    should_share_rows = abs(dy) <= abs(dx)
+    move = (0, dy) if should_share_rows else (dx, 0)
     if paired(first.shape.moved(*move), second.shape, Match.SYMMETRIC):
-        words = "are not on the same rows" if is_rows else "are not on the same columns"
+        words = "are not on the same rows" if should_share_rows else "are not on the same columns"
         opposite_move = [-step for step in move]
         advice = f'moving "{first.name}" by {xy(move)}, or "{second.name}" by {xy(opposite_move)}, lines them up'
     else:
@@ -82,7 +82,8 @@ def _position_mismatch(first: Side, second: Side) -> _Mismatch:
 
 def _shape_mismatch(first: Side, second: Side) -> _Mismatch:
     """Mark the pixels that stick out when the two shapes are laid on each other in the way that fits best."""
-    extras = min(_overlay_leftovers(first.shape, second.shape), key=lambda masks: sum(map(len, masks)))
+    overlays = _overlay_leftovers(first.shape, second.shape)
+    extras = min(overlays, key=lambda pair: len(pair[0]) + len(pair[1]))  # It has a mask for each side.
     sides = (first, second)
     counts = [f'{counted(len(extra), "pixel")} of "{side.name}"' for extra, side in zip(extras, sides) if extra]
     advice = f"nothing on the other side matches {' and '.join(counts)}: remove the marked pixels, or draw their twins"

@@ -33,14 +33,15 @@ def odd_color(image: Bitmap) -> Iterator[Finding]:
     colors, counts = image.histogram
     if len(colors) > _COLORS_IF_PHOTO:
         return
-    rare = np.flatnonzero((counts <= _RARE) & (alpha_of(colors) > FAINT))
+    rare = np.flatnonzero((counts <= _RARE) & (alpha_of(colors) > FAINT))  # These are indexes into `colors`.
     reasons = dict.fromkeys(_of_foreign_hue(image, rare), "has a hue that nothing else has")
     if len(rare) <= image.max_slips:
         for index in rare.tolist():
             in_color = image.colors == colors[index]
             x, y = Mask.of(in_color).first_point
             patch = image.square_around(x, y, reach=2)
-            if counts[index] == 1 and (_interrupts_row(patch) or _interrupts_row(patch.T)):
+            interrupts_row_or_column = _interrupts_row(patch) or _interrupts_row(patch.T)
+            if counts[index] == 1 and interrupts_row_or_column:
                 reasons[index] = "breaks a straight edge, and is used nowhere else"
             elif len(rare) == 1 and image.rim[in_color].all() and _lies_in_outline(image, x, y):
                 reasons[index] = "lies in the outline, and is used nowhere else"
@@ -52,7 +53,7 @@ def odd_color(image: Bitmap) -> Iterator[Finding]:
 
 
 def _of_foreign_hue(image: Bitmap, rare: NDArray[np.intp]) -> list[int]:
-    """Return those of the rare colours whose hue the rest of the image lacks. Both are indexes into its histogram."""
+    """Return those of the rare colours whose hue the rest of the image lacks. A colour is an index into `histogram`."""
     colors, counts = image.histogram
     opaque = alpha_of(colors) == 255
     if np.count_nonzero(opaque) <= _COLORS_IF_PAINTED:
@@ -64,7 +65,7 @@ def _of_foreign_hue(image: Bitmap, rare: NDArray[np.intp]) -> list[int]:
     _, a, b = oklab(channels(colors)).T
     squared_hue_distances = (a[rare, None] - a) ** 2 + (b[rare, None] - b) ** 2
     same_hue = squared_hue_distances < _SAME_HUE**2  # It has a row for each rare colour, and a column for each colour.
-    pixels_with_hue = same_hue @ counts
+    pixels_with_hue = same_hue @ counts  # For each rare colour, this adds up the pixels of the colours of its hue.
     foreign: list[int] = rare[pixels_with_hue <= _RARE].tolist()
     if not 0 < len(foreign) <= image.max_slips:
         return []
@@ -78,10 +79,12 @@ def _interrupts_row(patch: Colors) -> bool:
     above = set(patch[1, 1:4].tolist())
     row = set(np.delete(patch[2], 2).tolist())  # This is the middle row, without its middle pixel.
     below = set(patch[3, 1:4].tolist())
-    return len(above) == len(row) == len(below) == 1 and row != {0} and above != below
+    is_row_transparent = row == {0}
+    return len(above) == len(row) == len(below) == 1 and not is_row_transparent and above != below
 
 
 def _lies_in_outline(image: Bitmap, x: int, y: int) -> bool:
     colors, counts = np.unique(image.colors[image.rim], return_counts=True)
-    outline_neighbors = np.count_nonzero(image.square_around(x, y) == colors[counts.argmax()])
+    outline_color = colors[counts.argmax()]
+    outline_neighbors = np.count_nonzero(image.square_around(x, y) == outline_color)
     return bool(counts.max() >= _OUTLINE_SHARE * counts.sum() and outline_neighbors >= 2)

@@ -23,7 +23,8 @@ def off_ground(frame: Bitmap) -> Iterator[Finding]:
     bottoms = {other.figure.box.bottom for other in frame.other_frames}
     if len(frame.other_frames) < _FEWEST_OTHERS or len(bottoms) > 1 or not frame.area:
         return
-    drop = box.bottom - bottoms.pop()
+    [ground_line] = bottoms
+    drop = box.bottom - ground_line  # It is negative if the frame lies above the line.
     if not drop or frame.size != frame.other_frames[0].size:
         return
     # The head must have moved with the feet. Feet that only reach down or tuck up are a pose.

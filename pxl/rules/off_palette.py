@@ -32,6 +32,7 @@ def off_palette(sprite: Drawing, palette: Palette) -> Iterator[Finding]:
         hex_color = to_hex(color)
         message = f"{hex_color} is not in the palette ({where})"
         yield Finding("off_palette", sprite.span, message, advice, sprite.name, pixels_of(shape), about=(hex_color,))
-    if rest := tuple(map(to_hex, missing[_MOST_LISTED:])):
+    rest = tuple(to_hex(color) for color in missing[_MOST_LISTED:])
+    if rest:
         message = f'sprite "{sprite.name}" has {counted(len(rest), "more colour")} that the palette lacks'
         yield Finding("off_palette", sprite.span, message, "is this the right palette?", sprite.name, about=rest)

@@ -18,8 +18,8 @@ def open_boundary(sprite: Drawing) -> Iterator[Finding]:
           black: { line: [[1, 0], [0, 0], [0, 4], [4, 4], [4, 0], [3, 0]] }, white: { fill: "inside(black)" } } }
     """
     for region in sprite.regions:
-        for name in region.open_walls:
-            wall = sprite.regions_by_name.get(name)
+        for name in region.open_walls:  # Each is the `x` of an `inside(x)` that encloses nothing.
+            wall = sprite.regions_by_name.get(name)  # It is None if the name is a token of the sprite's map.
             shape = wall.shape if wall else sprite.flat_shape(name)
             gap = closing_pixels(shape, sprite.canvas)
             message = f'"{name}" encloses nothing, so "{region.name}" has no inside to fill in sprite "{sprite.name}"'

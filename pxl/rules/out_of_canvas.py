@@ -17,15 +17,16 @@ def out_of_canvas(sprite: Drawing) -> Iterator[Finding]:
     """
     width, height = sprite.size
     for region in sprite.regions:
-        box = region.overhang
+        box = region.overhang  # This is the region's whole box before clipping, or None if it fits on the canvas.
         if not box:
             continue
         past = {"left": -box.left, "top": -box.top, "right": box.right - width, "bottom": box.bottom - height}
         sides = " and ".join(f"{distance:,} past the {side}" for side, distance in past.items() if distance > 0)
         message = f'"{region.name}" reaches {sides} edge of the {width}x{height} sprite "{sprite.name}"'
-        move = [max(0, past["left"]) - max(0, past["right"]), max(0, past["top"]) - max(0, past["bottom"])]
+        dx = max(0, past["left"]) - max(0, past["right"])
+        dy = max(0, past["top"]) - max(0, past["bottom"])
         if box.width <= width and box.height <= height:
-            advice = f"moving it by {xy(move)} brings it onto the canvas"
+            advice = f"moving it by {xy((dx, dy))} brings it onto the canvas"
         else:
             cut = f"x: [0, {width - 1}], y: [0, {height - 1}]"
             advice = f"make it smaller, cut it on purpose with {cut}, or allow it with // pxl: ignore[out_of_canvas]"

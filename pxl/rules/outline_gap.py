@@ -34,8 +34,8 @@ def outline_gap(sprite: Drawing) -> Iterator[Finding]:
     edge = rim(painted)
     islands, island_count = number_pieces(painted, corners=True)
     outline_lengths = np.bincount(islands[edge & outline], minlength=island_count + 1)
-    outlined_islands = outline_lengths[islands] > 0  # A spark beside the figure needs no outline.
-    bare = edge & ~outline & outlined_islands
+    in_outlined_island = outline_lengths[islands] > 0  # A spark beside the figure needs no outline.
+    bare = edge & ~outline & in_outlined_island
     breaks, break_count = number_pieces(bare, corners=True)
     break_sizes = np.bincount(breaks.ravel())[1:]  # Number 0 is the background.
     if not 0 < break_count <= _MOST_BREAKS or break_sizes.max() > _LONGEST_BREAK:
@@ -48,9 +48,10 @@ def outline_gap(sprite: Drawing) -> Iterator[Finding]:
     leaks[:, [0, -1]] = False
     ink_lightness = oklab(sprite.pixels[edge & outline])[:, 0].mean()
     leak_lightness = oklab(sprite.pixels[leaks])[:, 0]
-    leaks[leaks] = np.abs(leak_lightness - ink_lightness) > _LIKE_INK  # A leak as dark as the ink does not show.
+    stands_out = np.abs(leak_lightness - ink_lightness) > _LIKE_INK
+    leaks[leaks] = stands_out  # This clears each leak that is nearly as dark as the outline.
     if leaks.any():
-        gap = Mask.of(np.isin(breaks, breaks[leaks]))
+        gap = Mask.of(np.isin(breaks, breaks[leaks]))  # This is the whole of each break that has a leak.
         first = gap.first_point
         message = f'the outline of sprite "{sprite.name}" is open for {counted(len(gap), "pixel")}, at {xy(first)}'
         context = [("inside", Mask.of(painted)), ("outline", Mask.of(outline))]

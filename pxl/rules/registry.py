@@ -10,7 +10,7 @@ from pxl.diagnostics import ERROR_RULES, Finding
 Check = TypeVar("Check", bound=Callable[..., Iterator[Finding]])
 # What a check is handed: a palette, a drawing, a drawing and one of its verdicts, an animation, a bitmap, a bitmap
 # that has other frames, or an image file and what the project requires of it.
-# `Selection.run` never calls a rule on "reading". Its findings come from the code that reads a file.
+# `Selection.run` never calls a rule whose scope is "reading". Its findings come from the code that reads a file.
 Scope = Literal["palette", "sprite", "relationship", "animation", "pixels", "frames", "artwork", "reading"]
 
 
@@ -21,7 +21,7 @@ class Rule(NamedTuple):
     check: Any = None
     optional: bool = False
     recommended: bool = False  # An optional rule that needs no set-up, and is quiet on good art.
-    is_note: bool = False  # What it finds on published art is often meant. docs/figures.md has the rates.
+    is_note: bool = False  # Its findings never fail, as artists often mean them. docs/figures.md has the rates.
 
     @property
     def level(self) -> str:
@@ -54,7 +54,8 @@ def rule(
 
     def register(check: Check) -> Check:
         name = check.__name__
-        RULES[name] = Rule(name, check.__doc__ or "", scope, check, optional or recommended, recommended, note)
+        is_optional = optional or recommended
+        RULES[name] = Rule(name, check.__doc__ or "", scope, check, is_optional, recommended, is_note=note)
         return check
 
     return register

@@ -14,7 +14,7 @@ _MOST_PIXELS_PER_COLOR = 10  # A blurred frame has fewer pixels than this for ea
 _TIMES_AS_MANY_COLORS = 3  # It also has this many times the colours of the other frames.
 _MOST_OPAQUE_PIXELS_PER_COLOR = 4
 _SOFT_EDGE = 0.9  # The share of a blurred figure's edge that is half-transparent.
-_BLUR_WIDTH = 2.5
+_BLUR_WIDTH = 2.5  # In pixels. A half-transparent border that is wider on average is a glow.
 _SHARP_BEND = 120  # A pixel is sharp if the second difference along its row exceeds this, of 255.
 _FEW_SHARP = 0.05  # A blurred image has a smaller share of sharp pixels than this.
 _LARGEST_BLURRED = 128  # A larger image with soft edges was probably painted so.
@@ -65,6 +65,7 @@ def _is_blurred(image: Bitmap) -> bool:
 
 
 def _lacks_sharp_lines(image: Bitmap) -> bool:
+    """Whether hardly any pixel differs sharply from the average of its left and right neighbours."""
     rgb = image.pixels[..., :3].astype(np.int16)
     bends = np.abs(np.diff(rgb, n=2, axis=1)).max(axis=-1)
     between_visible = image.visible[:, 2:] & image.visible[:, :-2]
@@ -73,7 +74,7 @@ def _lacks_sharp_lines(image: Bitmap) -> bool:
 
 
 def _uneven_factor(colors: Colors) -> float | None:
-    """The factor, not a whole one, of a resize that explains why colours change only at some columns and rows."""
+    """If the image looks enlarged without smoothing, by a factor that is not whole, return that factor."""
     column_edges = _edges(colors.T)
     if not _are_uneven(column_edges):
         return None
@@ -82,7 +83,7 @@ def _uneven_factor(colors: Colors) -> float | None:
         return None
     height, width = colors.shape
     x_factor, y_factor = _factor(column_edges, width), _factor(row_edges, height)
-    # An edge that lies anywhere fits a factor with a probability of 1 / factor.
+    # An edge at a random place fits a factor with a probability of 1 / factor. `chance` is that of all edges fitting.
     chance = x_factor ** -len(column_edges) * y_factor ** -len(row_edges)
     if chance > _CHANCE or abs(x_factor - y_factor) > _SAME_FACTOR or x_factor.is_integer():
         return None
@@ -91,26 +92,28 @@ def _uneven_factor(colors: Colors) -> float | None:
 
 def _edges(colors: Colors) -> NDArray[np.intp]:
     """The rows that differ from the row above."""
-    return np.flatnonzero((colors[1:] != colors[:-1]).any(1)) + 1
+    return np.flatnonzero((colors[1:] != colors[:-1]).any(axis=1)) + 1
 
 
 def _are_uneven(edges: NDArray[np.intp]) -> bool:
     """Whether many lines repeat the one before, but not in blocks of one size."""
     if len(edges) < _FEWEST_EDGES or len(edges) >= _MOST_LINES_CHANGE * int(edges[-1] - edges[0]):
         return False
-    return bool(np.gcd.reduce(np.diff(edges)) == 1)
+    common_block_size = np.gcd.reduce(np.diff(edges))
+    return bool(common_block_size == 1)
 
 
 def _factor(edges: NDArray[np.intp], length: int) -> float:
     """Return the largest enlargement to `length` pixels that puts the end of an original pixel at every edge."""
     original_lengths = np.arange(len(edges), length + 1)[:, None]  # Each row of the arrays below tries one of these.
-    # Find the original pixel under the centre of the pixel on each side of an edge. Doubling keeps the centres whole.
-    # Programs differ on an exact tie, so a tie is rounded away from the edge.
+    # The pixels beside an edge have their centres at edge - 1/2 and edge + 1/2. Find the original pixel under each,
+    # with everything doubled to stay in whole numbers. A centre is "tied" if it lies exactly between two original
+    # pixels. Programs round such a centre either way, so here it is rounded away from the edge (hence the last - 1).
     original_before = ((2 * edges - 1) * original_lengths - 1) // (2 * length)
     original_after = (2 * edges + 1) * original_lengths // (2 * length)
     explains_edges = (original_before != original_after).all(axis=1)
     # A tied pixel joins one of its neighbours, so it cannot have an edge on both sides.
-    single_pixels = edges[:-1][np.diff(edges) == 1]
+    single_pixels = edges[:-1][np.diff(edges) == 1]  # These have an edge on both sides.
     is_tied = (2 * single_pixels + 1) * original_lengths % (2 * length) == 0
-    first_fit = (explains_edges & ~is_tied.any(axis=1)).argmax()
-    return float(length / original_lengths[first_fit, 0])
+    fits = explains_edges & ~is_tied.any(axis=1)
+    return float(length / original_lengths[fits.argmax()].item())  # The first that fits is the shortest.

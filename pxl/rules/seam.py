@@ -9,7 +9,7 @@ from pxl.rules.artwork import Artwork, Requirements
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
-_LEEWAY = 1.1
+_LEEWAY = 1.1  # The step across the seam may be this many times the largest step within the tile.
 
 
 @rule("artwork")
@@ -21,8 +21,8 @@ def seam(image: Artwork, required: Requirements) -> Iterator[Finding]:
     """
     for cell in image.cells:
         for axis in required.seamless:
-            steps = _steps(cell, 1 if axis == "x" else 0)
-            across_seam = steps[0]
+            steps = _steps(cell, axis=1 if axis == "x" else 0)
+            across_seam = steps[0]  # This compares the first line with the last.
             largest_inner_step = steps[1:].mean(axis=1).max(initial=0)
             if len(steps) > 2 and across_seam.mean() > _LEEWAY * largest_inner_step:
                 bits = np.zeros(steps.shape, bool)
@@ -34,7 +34,7 @@ def seam(image: Artwork, required: Requirements) -> Iterator[Finding]:
 
 
 def _steps(cell: Bitmap, axis: int) -> Floats:
-    """Return how much each pixel differs from the one before it along `axis`. The first line follows the last."""
+    """Return how much each pixel differs from the one before it along `axis`, which becomes the result's first axis."""
     lines = np.dstack([oklab(cell.pixels), cell.alpha / 255]).swapaxes(0, axis)
-    steps: Floats = np.linalg.norm(lines - np.roll(lines, 1, 0), axis=-1)
+    steps: Floats = np.linalg.norm(lines - np.roll(lines, 1, axis=0), axis=-1)
     return steps

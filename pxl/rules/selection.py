@@ -47,24 +47,25 @@ class Selection:
     def over_project(self, project: "Selection") -> "Selection":
         """Combine these choices with a project's. Where they disagree, these win."""
         ignore = (project.ignore - self.select) | self.ignore
-        return Selection(
-            project.select | self.select, ignore, project.error | self.error, project.strict or self.strict
-        )
+        strict = project.strict or self.strict
+        return Selection(project.select | self.select, ignore, project.error | self.error, strict)
 
     def is_on(self, name: str) -> bool:
-        return name not in self.ignore and (not RULES[name].optional or name in self.select or name in self.error)
+        if name in self.ignore:
+            return False
+        return not RULES[name].optional or name in self.select or name in self.error
 
     def has_rules_for(self, *scopes: Scope) -> bool:
         return any(scope in _checks_by_scope(self) for scope in scopes)
 
     @property
     def needs_roles(self) -> bool:
-        """Whether a rule was chosen that an image can only meet once its tokens have been inferred."""
+        """Whether a rule was chosen that can check an image only after its tokens have been inferred."""
         return any(RULES[name].optional and self.is_on(name) for name in (self.select | self.error) - RECOMMENDED)
 
     @property
     def covers_all_images(self) -> bool:
-        """Whether a rule was chosen that needs no set-up."""
+        """Whether a recommended rule was chosen. Those need no set-up, so they apply to every image."""
         return not RECOMMENDED.isdisjoint(self.select | self.error)
 
     def check_pixels(self, bitmap: Bitmap, *, only_between_frames: bool = False) -> list[Finding]:

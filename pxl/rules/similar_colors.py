@@ -32,10 +32,11 @@ def _near_colors(palette: Palette) -> Iterator[Finding]:
     for name, color in palette.colors.items():
         bucket = tuple(channel // (_NEAR + 1) for channel in color)
         is_transparent = color[3] == 0
-        if is_transparent or color in buckets.setdefault(bucket, {}):
+        if is_transparent or color in buckets.get(bucket, {}):
             continue
         candidates: dict[RGBA, str] = {}
-        for adjacent in product(*[(index - 1, index, index + 1) for index in bucket]):
+        nearby_per_channel = [(index - 1, index, index + 1) for index in bucket]
+        for adjacent in product(*nearby_per_channel):
             candidates.update(buckets.get(adjacent, {}))
         for earlier, earlier_name in candidates.items():
             if max(abs(a - b) for a, b in zip(earlier, color)) <= _NEAR:
@@ -43,4 +44,4 @@ def _near_colors(palette: Palette) -> Iterator[Finding]:
                 span = palette.color_spans.get(name, palette.span)
                 yield Finding("similar_colors", span, message, "make them equal, or plainly different")
                 break
-        buckets[bucket][color] = name
+        buckets.setdefault(bucket, {})[color] = name

@@ -20,7 +20,7 @@ def sketch(canvas: Box, context: Sequence[tuple[str, Mask]], fault_name: str, fa
     """Draw the fault as X among the named shapes of `context`, with rulers and a legend."""
     shapes: dict[str, tuple[str, Mask]] = {}  # Each shape's name and mask, by the letter that draws it.
     for name, mask in context:
-        # A shape takes the first free letter of its name. The letters x, y and z look too much like the fault's X.
+        # A shape takes the first free letter of its name, or of "abc". x, y and z look too much like the fault's X.
         letter = next(letter for letter in name.lower() + "abc" if "a" <= letter < "x" and letter not in shapes)
         shapes[letter] = (name, mask)
     shapes["X"] = (fault_name, fault)
@@ -31,7 +31,7 @@ def sketch(canvas: Box, context: Sequence[tuple[str, Mask]], fault_name: str, fa
     lines = _with_rulers(letters.tolist(), box)
     legend = [f"{letter} {name[:_LONGEST_NAME]}" for letter, (name, _) in shapes.items() if letter in letters]
     for row, entry in enumerate(legend, 1):  # The legend stands to the right, and begins below the ruler.
-        if row == len(lines):
+        if row == len(lines):  # The legend is taller than the picture.
             lines.append(" " * len(lines[0]))
         lines[row] = f"{lines[row]}    {entry}".rstrip()
     return tuple(lines)
@@ -48,31 +48,32 @@ def _with_rulers(rows: list[list[str]], box: Box) -> list[str]:
 
 def _view(masks: list[Mask], fault: Mask, canvas: Box) -> Box:
     """Return a box that shows all the shapes if they fit, and otherwise the part round the fault's first pixel."""
-    box = reduce(Box.__or__, [mask.box for mask in masks]).grown(1) & canvas
-    x, y = (fault or masks[0]).first_point
+    around_all = reduce(Box.__or__, [mask.box for mask in masks])
+    box = around_all.grown(1) & canvas
+    x, y = (fault or masks[0]).first_point  # If the fault has no pixels, the view is of the first shape.
     left = max(box.left, min(x - _WIDEST // 2, box.right - _WIDEST))
     top = max(box.top, min(y - _TALLEST // 3, box.bottom - _TALLEST))
     return box & Box(left, top, left + _WIDEST, top + _TALLEST)
 
 
 def source_span(drawing: Drawing, point: Point, token: str | None = None) -> Span:
-    """Return where the source draws this pixel with `token`, or without a token, where it draws the topmost one."""
+    """Return where the source draws this pixel with `token`. If that is None, the pixel's topmost token is taken."""
     for region in reversed(drawing.regions):
         if point in region.shape and token in (None, region.token):
             return region.span
-    if not drawing.row_spans:
+    if not drawing.row_spans:  # The sprite has no map.
         return drawing.span
     x, y = point
     row = drawing.row_spans[y]
-    row_length = row.end - row.start - len('""')
+    row_length = row.end - row.start - len('""')  # The span includes the row's two quotes.
     characters_per_pixel = max(1, row_length // drawing.size[0])
     return cell_span(row, x, characters_per_pixel)
 
 
 def side_span(drawing: Drawing, side: Side, point: Point) -> Span:
     """Return where the source draws this pixel of one side of a relationship, or else that side's first pixel."""
-    own = next((region.span for region in side.regions if point in region.shape), None)
-    return own or source_span(drawing, point if point in side.shape else side.shape.first_point, side.name)
+    region_span = next((region.span for region in side.regions if point in region.shape), None)
+    return region_span or source_span(drawing, point if point in side.shape else side.shape.first_point, side.name)
 
 
 def pixels_of(mask: Mask) -> tuple[Point, ...]:

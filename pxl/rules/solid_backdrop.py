@@ -30,8 +30,8 @@ def solid_backdrop(image: Bitmap) -> Iterator[Finding]:
     """
     if image.alpha.min() < 255:
         return
-    has_clear_frames = bool(image.other_frames) and not any(other.alpha.all() for other in image.other_frames)
-    color = _color_behind_figure(image, image.other_frames[0]) if has_clear_frames else _color_of_border(image)
+    others_have_transparency = bool(image.other_frames) and all(0 in other.alpha for other in image.other_frames)
+    color = _color_behind_figure(image, image.other_frames[0]) if others_have_transparency else _color_of_border(image)
     if color:
         hex_color = to_hex(unpacked(color))
         advice = 'export it without its background, or if the game keys it out, set key = "auto" in [artwork]'
@@ -41,9 +41,9 @@ def solid_backdrop(image: Bitmap) -> Iterator[Finding]:
 
 def _color_behind_figure(image: Bitmap, other: Bitmap) -> int | None:
     """The commonest colour where another frame is transparent, if this one shows the same figure."""
-    shared = sum(min(count, image.color_counts.get(color, 0)) for color, count in other.color_counts.items())
+    shared_pixels = sum(min(count, image.color_counts.get(color, 0)) for color, count in other.color_counts.items())
     behind = image.colors[~other.figure.window(image.canvas)]
-    return _commonest(behind) if behind.size and shared >= _SAME_FIGURE * other.area else None
+    return _commonest(behind) if behind.size and shared_pixels >= _SAME_FIGURE * other.area else None
 
 
 def _color_of_border(image: Bitmap) -> int | None:
@@ -53,7 +53,8 @@ def _color_of_border(image: Bitmap) -> int | None:
     if unpacked(color) not in _BACKDROPS or np.mean(border == color) < _BORDER_SHARE:
         return None
     figure = colors != color
-    if Mask.of(figure).bits.all():  # An empty or rectangular figure is a plain tile or a framed picture.
+    fills_its_box = Mask.of(figure).bits.all()
+    if fills_its_box:  # An empty or rectangular figure is a plain tile or a framed picture.
         return None
     # A figure that hardly stands out is texture, such as the marks on a tile of snow.
     contrast = np.median(distances(unpacked(color), image.pixels[figure]))

@@ -11,7 +11,7 @@ from pxl.rules.registry import rule
 _LARGEST_SPECK = 2
 _FAR = 3  # With nothing this near it, a larger piece is a speck too.
 _SMALLEST_FIGURE = 16
-_LARGEST_PARTICLE = 9
+_LARGEST_PARTICLE = 9  # A particle is a small loose piece, whether it is meant or not.
 _SMALL_CANVAS = 128 * 128
 
 
@@ -28,16 +28,17 @@ def speck(image: Bitmap) -> Iterator[Finding]:
     """
     if image.visible.size <= _SMALL_CANVAS and is_one_piece(image.visible):
         return  # Most sprites are one piece, and this test is far quicker than numbering their pieces.
-    numbers, sizes = image.islands
+    island_of_pixel, sizes = image.islands
     island_sizes = sizes[1:]  # Number 0 is the background.
     if len(island_sizes) < 2 or island_sizes.max() < _SMALLEST_FIGURE:
         return
     if not _has_few_extra_particles(image):
         return
-    particles = image.visible & (sizes[numbers] <= _LARGEST_PARTICLE)
+    particles = image.visible & (sizes[island_of_pixel] <= _LARGEST_PARTICLE)
     for where in pieces(Mask.of(particles)):
         x, y = where.first_point
-        is_isolated = image.figure.clipped(where.box.grown(_FAR)) == where
+        painted_nearby = image.figure.clipped(where.box.grown(_FAR))
+        is_isolated = painted_nearby == where
         if len(where) > _LARGEST_SPECK and not is_isolated:
             continue
         if image.translucent[y, x]:

@@ -32,12 +32,13 @@ def stray_alpha(image: Bitmap) -> Iterator[Finding]:
     if not soft.any():
         return
     pixels_per_level = np.bincount(image.alpha[soft], minlength=256)
-    rare_levels = pixels_per_level <= image.max_slips  # A shadow has one level of alpha all over, so it is not rare.
-    if np.count_nonzero(~rare_levels) > _MOST_COMMON_LEVELS:  # The art has soft edges.
+    is_rare_level = pixels_per_level <= image.max_slips  # A shadow has one level of alpha all over, so it is not rare.
+    if np.count_nonzero(~is_rare_level) > _MOST_COMMON_LEVELS:  # The art has soft edges.
         return
-    strays = soft & rare_levels[image.alpha]
-    limit = max(image.max_slips, min(_MOST_STRAYS, image.area // _PIXELS_PER_STRAY))
-    if np.count_nonzero(strays) > min(limit, image.area // _FEWEST_PIXELS_PER_STRAY):
+    strays = soft & is_rare_level[image.alpha]
+    limit_by_area = min(_MOST_STRAYS, image.area // _PIXELS_PER_STRAY)
+    limit_if_tiny = image.area // _FEWEST_PIXELS_PER_STRAY
+    if np.count_nonzero(strays) > min(max(image.max_slips, limit_by_area), limit_if_tiny):
         return
     for color in np.unique(image.colors[strays]):
         if image.other_frames_have(color) or unpacked(color) in image.declared:

@@ -24,9 +24,9 @@ def stray_pixel(sprite: Drawing) -> Iterator[Finding]:
         { type: "sprite", name: "s", palette: "@1bit", legend: { o: "black" }, map: ["oo..", "oo.o"] }
     """
     painted = sprite.token_map >= 0
-    numbers, _ = number_pieces(painted, corners=True)
-    island_sizes = np.bincount(numbers.ravel())
-    strays = Mask.of(painted & (island_sizes[numbers] == 1))
+    island_of_pixel, _ = number_pieces(painted, corners=True)
+    island_sizes = np.bincount(island_of_pixel.ravel())
+    strays = Mask.of(painted & (island_sizes[island_of_pixel] == 1))
     if strays and len(strays) <= _MAX_STRAYS and len(strays) < painted.sum():
         first = strays.first_point
         message = f'sprite "{sprite.name}" has {counted(len(strays), "lone pixel")}, at {xy(first)}'

@@ -31,7 +31,7 @@ def too_many_colors(image: Artwork, required: Requirements) -> Iterator[Finding]
         for cell in image.cells:
             yield from _check_color_count("this sprite", [cell], required.max_cell_colors)
     if limit := required.max_tile_colors:
-        tiles = (tile for cell in image.cells for tile in _tiles_over(cell, required.tile, limit))
+        tiles = (tile for cell in image.cells for tile in _tiles_over_limit(cell, required.tile, limit))
         for tile in islice(tiles, _MOST_TILES):
             yield from _check_color_count(f"the tile at {xy(tile.origin)}", [tile], limit)
         rest = sum(1 for _ in tiles)  # The loop above has used up the first tiles.
@@ -48,23 +48,25 @@ def _check_color_count(what: str, bitmaps: Sequence[Bitmap], limit: int) -> Iter
         return
     over_limit = counts.most_common()[limit:]
     rarest = [color for color, _ in reversed(over_limit)]
-    bitmap = next(bitmap for bitmap in bitmaps if rarest[0] in bitmap.color_counts)
+    reported = next(bitmap for bitmap in bitmaps if rarest[0] in bitmap.color_counts)  # It has the rarest colour.
     names = ", ".join(to_hex(unpacked(color)) for color in rarest[:_MOST_LISTED])
     message = f"{what} has {counted(len(counts), 'colour')}, and may have {limit}"
     advice = f"merge {len(rarest):,} into the others; the least used: {names}"
-    yield bitmap.finding("too_many_colors", Mask.of(np.isin(bitmap.colors, rarest)), message, advice)
+    yield reported.finding("too_many_colors", Mask.of(np.isin(reported.colors, rarest)), message, advice)
 
 
-def _tiles_over(cell: Bitmap, size: Size, limit: int) -> Iterator[Bitmap]:
+def _tiles_over_limit(cell: Bitmap, tile_size: Size, limit: int) -> Iterator[Bitmap]:
     """The tiles with too many colours. A sheet has thousands of tiles, so all are counted at once."""
     cell_width, cell_height = cell.size
-    width, height = map(min, zip(size, cell.size))  # A tile is no larger than its cell.
-    rows, columns = ceil(cell_height / height), ceil(cell_width / width)
-    padded = np.pad(cell.colors, ((0, rows * height - cell_height), (0, columns * width - cell_width)))
-    # This array has a row and a column for each tile, and then that tile's pixels.
-    tiles = padded.reshape(rows, height, columns, width).swapaxes(1, 2).reshape(rows, columns, -1)
-    # In a sorted tile, each change of value is one more colour. Transparent is 0, so it is not counted.
+    tile_width, tile_height = tile_size
+    tile_width, tile_height = min(tile_width, cell_width), min(tile_height, cell_height)
+    rows, columns = ceil(cell_height / tile_height), ceil(cell_width / tile_width)
+    padded = np.pad(cell.colors, ((0, rows * tile_height - cell_height), (0, columns * tile_width - cell_width)))
+    # `tiles[row, column]` is a flat array of that tile's pixels.
+    tiles = padded.reshape(rows, tile_height, columns, tile_width).swapaxes(1, 2).reshape(rows, columns, -1)
+    # In a sorted tile, each change of value is one more colour. The 0 that is put in front makes the first colour a
+    # change too, unless it is transparent, which is 0 and must not be counted.
     changes = np.diff(np.sort(tiles), prepend=np.uint32(0))
     counts = np.count_nonzero(changes, axis=-1)
     for row, column in np.argwhere(counts > limit).tolist():
-        yield cell.cut(Box(0, 0, width, height).moved(column * width, row * height))
+        yield cell.cut(Box(0, 0, tile_width, tile_height).moved(column * tile_width, row * tile_height))

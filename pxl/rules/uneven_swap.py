@@ -33,7 +33,8 @@ def uneven_swap(image: Bitmap) -> Iterator[Finding]:
     for base, indexes in _ramps(image.original).items():
         ramp = np.isin(image.original.token_map, indexes)
         kept, recolored = ramp & unchanged, ramp & ~unchanged
-        if kept.sum() > image.max_slips or _TIMES_AS_MANY * kept.sum() > recolored.sum():
+        is_nearly_all_recolored = recolored.sum() >= _TIMES_AS_MANY * kept.sum()
+        if kept.sum() > image.max_slips or not is_nearly_all_recolored:
             continue
         missed = Mask.of(kept & grow(recolored))  # A pixel that lies apart may belong to something else.
         if missed:
