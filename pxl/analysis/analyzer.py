@@ -31,7 +31,7 @@ def infer_roles(
     to show one character.
     """
     colors, indexed = index_colors(frames)
-    if not 0 < len(colors) <= MOST_COLORS:
+    if not colors or len(colors) > MOST_COLORS:
         return named_by_color(frames, name, names)
     names = names or {}
     structure = Structure(colors, indexed, evidence, least, names, is_one_character)
@@ -57,5 +57,5 @@ def interpret(structure: Structure, name: str, names: Mapping[RGBA, str]) -> Lab
     palette = replace(palette, relationships=shade_links + [proposal.link for proposal in proposals])
 
     reasons: dict[str | Relationship, Inference] = {token.name: token.why for token in tokens}
-    reasons.update(proposals)
+    reasons.update({proposal.link: proposal.why for proposal in proposals})
     return Labelling(palette, maps, reasons=reasons)

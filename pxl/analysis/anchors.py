@@ -27,7 +27,7 @@ def could_be_anchors(pieces: Patches) -> Bits:
     figure_size = mosaic.figure_size[pieces.from_any_pixel(mosaic.figure)]
     largest = np.maximum(_ALWAYS_SMALL, figure_size // _LARGEST_SHARE_DIVISOR)
     is_small = (pieces.size <= largest) & (pieces.size < figure_size / 2)
-    *_, alpha = np.array(mosaic.colors)[pieces.color].T
+    alpha = np.array(mosaic.colors)[pieces.color, 3]
     candidates: Bits = is_small & (alpha >= _SOLID_ALPHA)
     return candidates
 
@@ -42,7 +42,7 @@ def eye_probability(pieces: Patches) -> Floats:
     predicted = pieces.predicted[:, EYE]
     piece, neighbour, _ = pieces.contacts
     best_neighbour = np.zeros(pieces.count)
-    np.maximum.at(best_neighbour, piece, predicted[neighbour])
+    np.maximum.at(best_neighbour, piece, predicted[neighbour])  # Each piece gets the highest of its neighbours' values.
     is_detail = pieces.predicted[:, DETAIL].round(6) >= _SURELY_A_DETAIL
     raised = np.minimum(best_neighbour, scale_odds(predicted, _ODDS_BESIDE_AN_EYE))
     return np.where(is_detail, np.maximum(predicted, raised), predicted)
@@ -61,16 +61,18 @@ def smooth_across_figures(pieces: Patches, character_of_figure: Indexes, probabi
     character = character_of_figure[figure]
     is_plausible = probability >= _LEAST_PLAUSIBLE
     size = np.minimum(pieces.size, _LARGEST_SIZE_COMPARED)
+    # Pieces are in one group if they agree in all of these values.
     shape_group = number_rows(character, pieces.color, size, right - left, is_plausible)
     color_group = number_rows(character, pieces.color, is_plausible)
 
     def figure_count(groups: Indexes) -> Indexes:
         """Return, for each piece, how many figures have a piece of its group."""
         one_piece_per_figure = first_rows(number_rows(groups, figure))
-        return np.bincount(groups[one_piece_per_figure])[groups]
+        figures_in_group = np.bincount(groups[one_piece_per_figure])
+        return figures_in_group[groups]
 
     group_mean = means_by_group(shape_group, probability)[shape_group]
-    weight_of_mean = 1 - 1 / figure_count(shape_group)
+    weight_of_mean = 1 - 1 / figure_count(shape_group)  # It is 0 for one figure, and nears 1 for many.
     probability = probability + weight_of_mean * (group_mean - probability)
     # A colour that shows in too few of the character's figures is more likely a stray speck.
     commonness = np.minimum(1, _VIEWS * figure_count(color_group) / figure_count(character))
@@ -81,7 +83,7 @@ def smooth_across_figures(pieces: Patches, character_of_figure: Indexes, probabi
 def eye_sides(pieces: Patches, character_of_piece: Indexes, confidence: Floats, min_confidence: float) -> Indexes:
     """Return NO_EYE, ONLY, LEFT or RIGHT for each piece. Only the two surest eyes of a figure count."""
     mosaic = pieces.mosaic  # It is one grid that holds all the figures side by side.
-    is_eye = (confidence >= min_confidence) & (confidence > 0)
+    is_eye = (confidence >= min_confidence) & (confidence > 0)  # The minimum may be 0.
     if not is_eye.any():
         return np.full(pieces.count, NO_EYE)
     # Eye pieces that touch each other, such as a pupil and its white, form one eye. The eyes are numbered from 1.
@@ -108,6 +110,6 @@ def eye_sides(pieces: Patches, character_of_piece: Indexes, confidence: Floats, 
     sides = side_of_eye[eye_of_piece]
 
     # A character with two eyes shows only one in a side view. That eye is named for the half in which it lies.
-    has_two_eyes = np.isin(character_of_piece, character_of_piece[sides == LEFT])
+    has_two_eyes = np.isin(character_of_piece, character_of_piece[sides == LEFT])  # So far, only a pair has a LEFT.
     half = np.where(x_of_eye[eye_of_piece] < 0.5, LEFT, RIGHT)
     return np.where((sides == ONLY) & has_two_eyes, half, sides)

@@ -63,8 +63,8 @@ class Figures:
         samples: list[Figure] = []
         for index, (frame, backdrop) in enumerate(zip(frames, self.backdrops)):
             foreground = frame.copy()
-            foreground[backdrop.box.slices][backdrop.bits] = EMPTY
-            is_complete = self._add_frame(index, foreground, is_opaque=bool(frame.min() >= 0))
+            np.copyto(foreground[backdrop.box.slices], EMPTY, where=backdrop.bits)
+            is_complete = self._add_frame(index, foreground, is_opaque=EMPTY not in frame)
             if not is_complete and len(samples) < _MOST_SAMPLES:
                 samples += _samples(index, foreground, _MOST_SAMPLES - len(samples))
         self.all = [*self._by_picture.values(), *samples]
@@ -75,7 +75,7 @@ class Figures:
         if not painted:
             return True
         bodies = _bodies_of_crowd(painted)
-        if bodies is None:
+        if bodies is None:  # The frame holds a single figure.
             border = np.concatenate([frame[0], frame[-1], frame[:, 0], frame[:, -1]])
             is_tile = is_opaque and (border >= 0).mean() > _TILE_BORDER_SHARE
             longest_side = _LONGEST_IN_CROWD if is_tile else _LONGEST_SIDE
@@ -84,7 +84,7 @@ class Figures:
             return self._add_figure(index, frame[painted.box.slices], painted.box, is_tile)
         pictures = [np.where(body.bits, frame[body.box.slices], EMPTY) for body in bodies]
         distinct = {picture.tobytes() for picture in pictures}
-        if not bodies or len(distinct) > _MOST_FIGURES_IN_CROWD:
+        if not bodies or len(distinct) > _MOST_FIGURES_IN_CROWD:  # `bodies` is empty if one of them was too large.
             return False
         self.has_crowd |= len(bodies) > 1
         added = [self._add_figure(index, picture, body.box, is_tile=False) for picture, body in zip(pictures, bodies)]
@@ -106,11 +106,11 @@ class Figures:
 
         A backdrop's pixel gets its colour's entry of `backdrop_by_color`, and any other pixel that of `by_color`.
         """
-        table = np.append(by_color, EMPTY).astype(np.int32)
+        table = np.append(by_color, EMPTY).astype(np.int32)  # An empty pixel, -1, gets the appended entry.
         results = [table[frame] for frame in self.frames]
         for result, frame, backdrop in zip(results, self.frames, self.backdrops):
-            place = backdrop.box.slices
-            result[place][backdrop.bits] = backdrop_by_color[frame[place][backdrop.bits]]
+            source_area, result_area = frame[backdrop.box.slices], result[backdrop.box.slices]
+            result_area[backdrop.bits] = backdrop_by_color[source_area[backdrop.bits]]
         for figure, picture in zip(self.all, pictures):
             if not figure.is_sample:
                 for index, box in figure.places:
@@ -123,8 +123,9 @@ class Figures:
         blanks = [np.full_like(figure.picture, EMPTY) for figure in self.all]
         colors = np.arange(color_count, dtype=np.int32)
         used = set()
-        for frame in self.paint(blanks, colors, colors + color_count):
-            used.update(np.flatnonzero(np.bincount(frame[frame >= 0])).tolist())
+        for frame in self.paint(blanks, by_color=colors, backdrop_by_color=colors + color_count):
+            pixel_counts = np.bincount(frame[frame >= 0])
+            used.update(np.flatnonzero(pixel_counts).tolist())
         loose = sorted(number for number in used if number < color_count)
         backdrops = sorted(number - color_count for number in used if number >= color_count)
         return loose, backdrops
@@ -142,10 +143,11 @@ def _backdrop(frame: Ints) -> Mask:
         return nothing
     has_color = frame == counts.argmax()
     areas = number_pieces_by_value(has_color, corners=False)
-    backdrop = np.isin(areas, areas[border & has_color])
+    backdrop = np.isin(areas, areas[border & has_color])  # These are the areas of that colour that reach the border.
     # A thin ring is an outline, and a colour that surrounds nothing but specks is the ground of a tile.
     is_broad = (backdrop & ~grow(border)).sum() > _BACKDROP_INNER_SHARE * backdrop.sum()
-    body_sizes = np.bincount(number_pieces_by_value(~backdrop, corners=True).ravel())[1:]
+    body_numbers = number_pieces_by_value(~backdrop, corners=True)
+    body_sizes = np.bincount(body_numbers[~backdrop])
     return Mask.of(backdrop) if is_broad and body_sizes.max() >= _SMALLEST_BODY else nothing
 
 
@@ -154,7 +156,7 @@ def _bodies_of_crowd(painted: Mask) -> list[Mask] | None:
     height, width = painted.bits.shape
     if max(height, width) <= _LONGEST_LONE_SIDE and width < _WIDEST_UPRIGHT * height:
         return None
-    numbers = number_pieces_by_value(painted.bits, corners=True) - 1
+    numbers = number_pieces_by_value(painted.bits, corners=True) - 1  # Bodies count from 0, and an empty pixel is -1.
     sizes = np.bincount(numbers[numbers >= 0])
     large_bodies = np.count_nonzero(_BODY_SIZE_RATIO * sizes >= sizes.max())
     if large_bodies < 2 and max(height, width) <= _LONGEST_SIDE:
@@ -166,7 +168,7 @@ def _bodies_of_crowd(painted: Mask) -> list[Mask] | None:
     bodies = []
     smallest = min(_SMALLEST_BODY, sizes.max())  # Specks are left out, unless there is nothing larger.
     for number in np.flatnonzero(sizes >= smallest).tolist():
-        box = Box(*sides[:, number].tolist())
+        box = Box(*sides[:, number].tolist())  # It is relative to `painted.box`.
         bodies.append(Mask(numbers[box.slices] == number, box.moved(painted.box.left, painted.box.top)))
     return bodies
 
@@ -189,13 +191,14 @@ def _samples(index: int, frame: Ints, most: int) -> list[Figure]:
     worth_of_color = np.sqrt(pixels_by_color(frame)).astype(np.int64)
     samples = []
     for _ in range(most):
-        worth_of_box = np.minimum(counts_in_box, _ENOUGH_OF_A_COLOR) @ worth_of_color
+        worth_of_box = np.minimum(counts_in_box, _ENOUGH_OF_A_COLOR) @ worth_of_color  # This sums over the colours.
         if not worth_of_box.any():
             break
         best = int(worth_of_box.argmax())
-        samples.append(Figure(frame[boxes[best].slices], [(index, boxes[best])], is_tile=True, is_sample=True))
+        box = boxes[best]
+        samples.append(Figure(frame[box.slices], places=[(index, box)], is_tile=True, is_sample=True))
         worth_of_color[counts_in_box[best] > 0] //= _SAMPLED_COLOR_DISCOUNT
-        counts_in_box[best] = 0
+        counts_in_box[best] = 0  # This keeps the box from being chosen again.
     return samples
 
 
@@ -210,15 +213,15 @@ def group_by_character(figures: Sequence[ColorCounts]) -> list[int]:
     if len(views) > _MOST_STILL_VIEWS:
         # Among so many views, one with a single frame is more likely another person in the same palette.
         views = [view for view in views if frame_counts[view] > 1]
-    groups = _group([figures[view] for view in views], may_be_views)
-    character_of_view = {view: views[first] for view, first in zip(views, groups)}
+    first_in_group = _group([figures[view] for view in views], may_be_views)  # These are indexes into `views`.
+    character_of_view = {view: views[first] for view, first in zip(views, first_in_group)}
     return [character_of_view.get(view, view) for view in view_of_figure]
 
 
 def _group(figures: Sequence[ColorCounts], may_join: Callable[[ColorCounts, ColorCounts], bool]) -> list[int]:
     """Put each figure in the group of the most similar earlier one. Return the first index of each figure's group."""
     group_of: list[int] = []
-    latest_in_group: dict[int, int] = {}
+    latest_in_group: dict[int, int] = {}  # A group's number is the index of its first figure.
     for index, colors in enumerate(figures):
         # Only the first and the latest figure of each recent group are compared.
         recent = list(latest_in_group)[-_CHARACTERS_COMPARED:]

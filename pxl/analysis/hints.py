@@ -56,26 +56,26 @@ class Hints:
         if not evidence:
             return
         first_places = [figure.places[0] for figure in figures]
-        places = [(evidence[index], box) for index, box in first_places]
-        names = dict.fromkeys(name for frame in evidence for name in frame.layers)
-        for name in list(names)[:_MOST_LAYERS]:
+        places = [(evidence[frame_index], box) for frame_index, box in first_places]
+        layer_names = dict.fromkeys(name for frame in evidence for name in frame.layers)
+        for name in list(layer_names)[:_MOST_LAYERS]:
             masks = [frame.layers[name].window(box) if name in frame.layers else None for frame, box in places]
             self._add_layer(name, mosaic.gather(masks, bool))
         self._add_history(mosaic, places)
-        self._add_swaps(mosaic, places, min(_MOST_SWAPS, len(evidence[0].swaps)))
+        self._add_swaps(mosaic, places, swap_count=min(_MOST_SWAPS, len(evidence[0].swaps)))
 
     def _add_layer(self, written_name: str, pixels: Bits) -> None:
         """Record the layer, unless its name says nothing about these pixels."""
         words = re.findall(r"[^\W_]+", written_name.lower())  # A word is a run of letters and digits.
         name = "-".join(words)[:_LONGEST_NAME]
-        stems = {word.removesuffix("s") for word in words}
-        roles = [role for role, role_words in _ROLE_WORDS.items() if stems & set(role_words.split())]
+        singulars = {word.removesuffix("s") for word in words}
+        roles = [role for role, role_words in _ROLE_WORDS.items() if singulars & set(role_words.split())]
         role = roles[0] if roles else None
         is_broad = bool(pixels.mean() > _BROAD)
-        if _GENERIC_NAME.fullmatch(name) or (role and is_broad):
+        if _GENERIC_NAME.fullmatch(name) or (role and is_broad):  # A broad layer holds more than its role's pixels.
             return
         self.layer[pixels] = len(self.layers)
-        self.layers.append(Layer(name, role, is_eyes=bool(stems & _EYE_WORDS), is_broad=is_broad))
+        self.layers.append(Layer(name, role, is_eyes=bool(singulars & _EYE_WORDS), is_broad=is_broad))
 
     def _add_history(self, mosaic: Mosaic, places: Sequence[tuple[Evidence, Box]]) -> None:
         walls = [None if frame.walls is None else frame.walls[box.slices] for frame, box in places]
@@ -84,6 +84,7 @@ class Hints:
         covered = [None if frame.under is None else packed_or_zero(frame.under[box.slices]) for frame, box in places]
         covered_rgba = mosaic.gather(covered, np.uint32)
         palette = mosaic.packed_colors
+        # The palette is sorted. A colour that it lacks gets the index of some other colour here.
         covered_color = np.minimum(palette.searchsorted(covered_rgba), len(palette) - 1)
         is_in_palette = palette[covered_color] == covered_rgba
         self.covered_color = np.where(is_in_palette & (covered_color != mosaic.color), covered_color, -1)
@@ -93,13 +94,13 @@ class Hints:
         for swap in range(swap_count):
             pictures = [packed_or_zero(frame.swaps[swap][box.slices]) for frame, box in places]
             swapped = mosaic.gather(pictures, np.uint32)
-            _, swapped_color = np.unique(swapped, return_inverse=True)
-            self.color_group = number_rows(self.color_group, swapped_color)
-            self.changed_by = (self.changed_by << 1) | (swapped != original)
+            _, swapped_color_index = np.unique(swapped, return_inverse=True)
+            self.color_group = number_rows(self.color_group, swapped_color_index)  # Split groups by the new colour.
+            self.changed_by = (self.changed_by << 1) | (swapped != original)  # Append one bit for this swap.
 
     def on_layers(self, is_chosen: Sequence[bool]) -> Bits:
         """Return which pixels lie on a chosen layer. `is_chosen` has an entry for each of `layers`."""
-        pixels: Bits = np.array([*is_chosen, False])[self.layer]
+        pixels: Bits = np.array([*is_chosen, False])[self.layer]  # A pixel on no layer, -1, gets the final False.
         return pixels
 
     def drawn_as(self, role: Role) -> Bits:
@@ -109,5 +110,5 @@ class Hints:
 
 def odds_of_same_material(changed_by: Indexes, other_changed_by: Indexes) -> Floats:
     """Return how much likelier two sets of pixels are to be one material, given which swaps change each."""
-    if_alike = np.where(changed_by > 0, _ODDS_IF_CHANGED_TOGETHER, 1)
+    if_alike = np.where(changed_by > 0, _ODDS_IF_CHANGED_TOGETHER, 1)  # If no swap changes them, nothing is learnt.
     return np.where(changed_by == other_changed_by, if_alike, _ODDS_IF_CHANGED_APART)

@@ -28,7 +28,7 @@ def index_colors(frames: Sequence[Pixels]) -> tuple[list[RGBA], list[Ints]]:
     """Return the colours in use, and each frame as indexes into them, with -1 where it is transparent."""
     packed_frames = [packed_or_zero(frame) for frame in frames]
     used = np.unique(np.concatenate([np.unique(frame) for frame in packed_frames]))
-    used = used[used != 0]
+    used = used[used != 0]  # 0 is transparent.
     if len(used) > limits.COLORS:
         message = f"this has {len(used):,} colours; the limit is {limits.COLORS:,}"
         raise limits.exceeded(message, "reduce them with `pxl import --max-colors`")
@@ -41,12 +41,12 @@ def number_rows(*columns: NDArray[Any]) -> Indexes:
     # Each row is encoded as one key, with a digit for each column.
     keys = columns[0].astype(np.int64)
     for column in columns[1:]:
-        possible_values = int(column.max()) + 2
+        possible_values = int(column.max()) + 2  # They run from -1 to the maximum.
         keys = keys * possible_values + column
     keys -= keys.min()
     if keys.max() > _MOST_SPARSE * len(keys):
-        return np.unique(keys, return_inverse=True)[1]
-    number_of_key: Indexes = (np.bincount(keys) > 0).cumsum() - 1
+        return np.unique(keys, return_inverse=True)[1]  # This is each key's rank among the distinct keys.
+    number_of_key: Indexes = (np.bincount(keys) > 0).cumsum() - 1  # This counts the smaller keys that occur.
     return number_of_key[keys]
 
 
@@ -58,11 +58,11 @@ def first_rows(groups: Indexes) -> Indexes:
 def sums_by_group(groups: Indexes, values: NDArray[Any], count: int = 0) -> Floats:
     """Sum the rows of `values` by group. `groups` has each row's group, and `count` is the number of groups."""
     if values.ndim == 1:
-        return np.bincount(groups, values, count).astype(float, copy=False)
+        return np.bincount(groups, weights=values, minlength=count).astype(float, copy=False)
     count = count or int(groups.max(initial=-1)) + 1
     width = values.shape[1]
-    cells = groups[:, None] * width + np.arange(width)  # This is where each value goes in the flattened result.
-    totals = np.bincount(cells.ravel(), values.ravel(), count * width)
+    places = groups[:, None] * width + np.arange(width)  # This is where each value goes in the flattened result.
+    totals = np.bincount(places.ravel(), weights=values.ravel(), minlength=count * width)
     return totals.astype(float, copy=False).reshape(count, width)
 
 
@@ -70,8 +70,8 @@ def means_by_group(
     groups: Indexes, values: NDArray[Any], weights: NDArray[Any] | None = None, count: int = 0
 ) -> Floats:
     """Average the rows of `values` by group, as `sums_by_group` adds them. The mean of an empty group is 0."""
-    weighted = values if weights is None else (values.T * weights).T
-    total_weights = np.maximum(np.bincount(groups, weights, count), 1e-9)
+    weighted = values if weights is None else (values.T * weights).T  # The transposes make it scale whole rows.
+    total_weights = np.maximum(np.bincount(groups, weights, minlength=count), 1e-9)
     result: Floats = (sums_by_group(groups, weighted, count).T / total_weights).T
     return result
 
@@ -94,9 +94,11 @@ class Mosaic:
         self.painted = self.grid >= 0
 
         self.color: Indexes = self.grid[self.painted].astype(np.intp)
-        self.figure: Indexes = self.gather([np.array(index) for index in range(len(pictures))], np.intp)
+        figure_numbers = [np.array(index) for index in range(len(pictures))]  # Each fills its picture's whole box.
+        self.figure: Indexes = self.gather(figure_numbers, np.intp)
         self.figure_size = np.bincount(self.figure)
-        has_empty_neighbour = np.minimum.reduce(neighbours(self.grid)) < 0  # It lacks the grid's empty border.
+        # `neighbours` gives four arrays, which leave out the outermost rows and columns of the grid.
+        has_empty_neighbour = np.minimum.reduce(neighbours(self.grid)) == EMPTY
         self.on_rim = has_empty_neighbour[self.painted[1:-1, 1:-1]]
         # These give the position of each pixel's centre within its figure, from 0 to 1.
         left, top, right, bottom = np.array(self.boxes)[self.figure].T

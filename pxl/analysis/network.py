@@ -26,9 +26,9 @@ class Prediction:
 
     parts: Floats  # These assume that the figure is a character. `outline` is the outline that materials share.
     tones: Floats
-    detail: Floats  # That the pixel is something an artist would mind losing, such as an eye.
+    detail: Floats  # The probability that the pixel is something an artist would mind losing, such as an eye.
     color: NDArray[np.int64]  # The pixel's row and column in `same_ramp`.
-    same_ramp: Floats  # For each pair of colours, that some ramp has them both.
+    same_ramp: Floats  # For each pair of colours, the probability that some ramp has them both.
     kinds: Floats  # A row for each figure.
 
 
@@ -43,17 +43,17 @@ def predict(figures: Sequence[Pixels], network: ExactArithmetic | None = None) -
         rows_by_figure.append(first_row + rows)
         first_row += rows.max() + 1
     row = np.concatenate(rows_by_figure)  # For each painted pixel, this is its row in the network's output.
-    inputs = measure([samples])
+    inputs = measure(characters=[samples])
     log_odds = scores(network or shipped_network(), inputs)
     outputs = {name: _probabilities(values) for name, values in log_odds.items()}
     # The outputs "ramp" and "detail" have two columns: no and yes.
-    same_ramp = outputs["ramp"][:, 1].reshape(len(inputs.colors), -1)
+    same_ramp = outputs["ramp"][:, 1].reshape(len(inputs.colors), len(inputs.colors))
     return Prediction(
         parts=outputs["parts"][row],
         tones=outputs["tones"][row],
         detail=outputs["detail"][row, 1],
         color=inputs.color_of_pixel[row],
-        same_ramp=(same_ramp + same_ramp.T) / 2,
+        same_ramp=(same_ramp + same_ramp.T) / 2,  # This is the mean of both orders of each pair.
         kinds=outputs["kind"],
     )
 
@@ -74,11 +74,11 @@ def _sample(figure: Pixels) -> tuple[Pixels, NDArray[np.intp]]:
     step = max(ys.max(), xs.max()) // LONGEST_SIDE + 1
     ys, xs = ys // step, xs // step
     # Each block gives its first painted pixel, so a thin line is never missed.
-    blocks = ys * LONGEST_SIDE + xs
-    _, first, rows = np.unique(blocks, return_index=True, return_inverse=True)
+    block_of_pixel = ys * LONGEST_SIDE + xs
+    _, first, sample_pixel_numbers = np.unique(block_of_pixel, return_index=True, return_inverse=True)
     sample = np.zeros((ys.max() + 1, xs.max() + 1, 4), np.uint8)
     sample[ys[first], xs[first]] = colors[first]
-    return sample, rows
+    return sample, sample_pixel_numbers
 
 
 def _probabilities(log_odds: Activations) -> Floats:

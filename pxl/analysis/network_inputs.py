@@ -39,9 +39,9 @@ class Inputs:
     # A row for each colour, and a row for each ordered pair of one character's colours.
     colors: NDArray[np.int8]
     pairs: NDArray[np.int8]
-    first: Groups
+    first: Groups  # The pairs, grouped by their first colour.
     second: Groups
-    partners: tuple[Groups, ...]  # As `first`, weighted by how large the second is, how near, and how alike.
+    partners: tuple[Groups, ...]  # Three copies of `first`, weighted by the second colour's size, contact and likeness.
 
     @property
     def color_of_pixel(self) -> Numbers:
@@ -49,7 +49,7 @@ class Inputs:
 
 
 class _Stack:
-    """Figures, one below another in a grid. The arrays that are not of figures have a row for each painted pixel."""
+    """Figures, one below another in a grid. Most arrays have a row for each painted pixel."""
 
     def __init__(self, figures: Sequence[Pixels]) -> None:
         self.heights, self.widths = np.array([figure.shape[:2] for figure in figures]).T
@@ -61,7 +61,7 @@ class _Stack:
         self.painted = grid[..., 3] > 0
         self.rgba = packed(grid)[self.painted]
         self.rows, columns = self.painted.nonzero()
-        self.figure = tops.searchsorted(self.rows, "right") - 1
+        self.figure = tops.searchsorted(self.rows, "right") - 1  # This is the last figure that begins by that row.
         self.areas = np.bincount(self.figure)
         # These give each pixel's position within its figure, and that figure's size.
         self.ys = self.rows - tops[self.figure]
@@ -72,8 +72,9 @@ class _Stack:
         # Pixels are numbered from 1. Each gets the numbers of its 3x3 window, and of its mirror image in the figure.
         stride = grid.shape[1]
         numbers = self.to_grid(np.arange(1, len(self.rows) + 1)).ravel()
-        steps = (np.arange(-1, 2)[:, None] * stride + np.arange(-1, 2)).ravel()
-        self.window = numbers[(self.rows * stride + columns)[:, None] + steps]
+        steps = np.array([dy * stride + dx for dy in (-1, 0, 1) for dx in (-1, 0, 1)])
+        places = self.rows * stride + columns
+        self.window = numbers[places[:, None] + steps]
         self.mirrored = numbers[self.rows * stride + self.width - self.xs]
         self.on_rim = self.window[:, _EDGES].min(axis=1) == 0
 
@@ -91,7 +92,7 @@ def measure(characters: Sequence[Sequence[Pixels]]) -> Inputs:
     pairs = _Pairs(palette_sizes)
 
     use = _groups(stack.figure * len(palette) + color)  # A use is one colour in one figure.
-    piece_map = number_pieces_by_value(stack.to_grid(color + 1), corners=False) - 1
+    piece_map = number_pieces_by_value(stack.to_grid(color + 1), corners=False) - 1  # That function takes 0 for empty.
     piece = piece_map[stack.painted].astype(np.int64)
     use_of_piece = Groups(_shared_value(piece, use.of_row), use.count)
     # This is the height of each pixel's centre, from -ONE at the top of its figure to ONE at the bottom.
@@ -102,11 +103,12 @@ def measure(characters: Sequence[Sequence[Pixels]]) -> Inputs:
     colors = np.column_stack([appearance, _color_use(lightness, color, pairs, stack.on_rim, down)])
     color_by_number = np.append(-1, color)  # The number 0 is an empty pixel, whose colour is -1.
     color_window = color_by_number[stack.window]
+    mirrored_color = color_by_number[stack.mirrored]
     pixels = np.column_stack([
         _clip_to_bytes(colors)[color],
         _clip_to_bytes(_piece_shapes(piece_map, piece, use_of_piece))[piece],
         _pixel_positions(stack, down),
-        _contrasts(palette, lightness, color, color_window, color_by_number[stack.mirrored]),
+        _contrasts(palette, lightness, color, color_window, mirrored_color),
         np.int8(ONE) * stack.on_rim,
     ])  # fmt: skip
     cell_row = stack.figure * GRID + _cells(stack.ys, stack.height)
@@ -118,7 +120,7 @@ def measure(characters: Sequence[Sequence[Pixels]]) -> Inputs:
         figure=Groups(stack.figure, len(stack.areas)),
         cell=Groups(cell, len(stack.areas) * GRID * GRID),
         piece=Groups(piece, len(use_of_piece.of_row)),
-        band=_groups(color * BANDS + stack.ys * BANDS // stack.height),
+        band=_groups(color * BANDS + (stack.ys * BANDS // stack.height)),  # A band is one colour at one height.
         use=use,
         use_of_piece=use_of_piece,
         color_of_use=Groups(_shared_value(use.of_row, color), len(palette)),
@@ -133,12 +135,13 @@ def measure(characters: Sequence[Sequence[Pixels]]) -> Inputs:
 def _joined_palettes(stack: _Stack, figure_counts: Sequence[int]) -> tuple[Numbers, Numbers, Numbers]:
     """Return all characters' palettes as one table, each pixel's row in that table, and each palette's size."""
     last_figures = np.cumsum(figure_counts) - 1
-    ends = stack.areas.cumsum()[last_figures]
+    character_ends = stack.areas.cumsum()[last_figures]  # Each character's pixels end at this index.
     palettes: list[Numbers] = []
     rows = []
-    for rgba in np.split(stack.rgba, ends[:-1]):
+    for rgba in np.split(stack.rgba, character_ends[:-1]):
         palette, color = _reduced_palette(rgba)
-        rows.append(sum(map(len, palettes)) + color)
+        earlier_color_count = sum(map(len, palettes))
+        rows.append(earlier_color_count + color)
         palettes.append(palette)
     sizes = np.array([len(palette) for palette in palettes])
     return np.concatenate(palettes), np.concatenate(rows), sizes
@@ -148,11 +151,11 @@ class _Pairs:
     """Every ordered pair of colours of one character, given how many colours each character has."""
 
     def __init__(self, sizes: Numbers) -> None:
-        self.palette_size = sizes.repeat(sizes)
-        self.first = np.arange(sizes.sum()).repeat(self.palette_size)
-        self.starts = self.palette_size.cumsum() - self.palette_size
-        # The row of the pair (a, b) is `offset[a] + b`.
-        self.offset = self.starts - (sizes.cumsum() - sizes).repeat(sizes)
+        self.palette_size = sizes.repeat(sizes)  # For each colour, the size of its character's palette.
+        self.first = np.arange(sizes.sum()).repeat(self.palette_size)  # For each pair, its first colour.
+        self.starts = self.palette_size.cumsum() - self.palette_size  # For each colour, the row of its first pair.
+        palette_starts = sizes.cumsum() - sizes
+        self.offset = self.starts - palette_starts.repeat(sizes)  # The row of the pair (a, b) is `offset[a] + b`.
         self.second = np.arange(len(self.first)) - self.offset[self.first]
 
     def sums(self, of_pair: Numbers) -> Numbers:
@@ -166,8 +169,8 @@ def _clip_to_bytes(features: Numbers) -> NDArray[np.int8]:
 
 def _groups(keys: Numbers) -> Groups:
     """Group the rows that have equal keys."""
-    numbers = (np.bincount(keys) > 0).cumsum()
-    return Groups(numbers[keys] - 1, int(numbers[-1]))
+    numbers = (np.bincount(keys) > 0).cumsum()  # This numbers the keys that occur, from 1.
+    return Groups(of_row=numbers[keys] - 1, count=int(numbers[-1]))
 
 
 def _shared_value(groups: Numbers, values: Numbers) -> Numbers:
@@ -189,17 +192,19 @@ def _reduced_palette(rgba: NDArray[np.uint32]) -> tuple[Numbers, Numbers]:
         _, first, color = np.unique(rgba & kept_bits, return_index=True, return_inverse=True)
         if len(first) <= MOST_COLORS:
             break
-    return rgba[first].view(np.uint8).reshape(-1, 4).astype(np.int64), color.astype(np.int64)
+    channels = rgba[first].view(np.uint8).reshape(-1, 4)
+    return channels.astype(np.int64), color.astype(np.int64)
 
 
 def _cells(places: Numbers, lengths: Numbers) -> Numbers:
     """Return each pixel's cell along one axis. A short side is centred on the grid, and a long one is squeezed."""
-    return np.where(lengths <= GRID, places + (GRID - lengths) // 2, (2 * places + 1) * GRID // (2 * lengths))
+    squeezed = (2 * places + 1) * GRID // (2 * lengths)  # This scales the pixel's centre, `places + 0.5`.
+    return np.where(lengths <= GRID, places + (GRID - lengths) // 2, squeezed)
 
 
 def _log_scale(counts: Numbers) -> Numbers:
     """Approximate a logarithm exactly: a count of 1 gives 0, and each doubling adds a quarter of ONE."""
-    mantissa, exponent = np.frexp(counts)
+    mantissa, exponent = np.frexp(counts)  # log2 is near (exponent - 1) + (2 * mantissa - 1).
     magnitudes: Numbers = ((exponent - 2 + 2 * mantissa) * (ONE // 4)).astype(np.int64)
     return magnitudes
 
@@ -229,7 +234,7 @@ def _color_use(light: Numbers, color: Numbers, pairs: _Pairs, on_rim: NDArray[np
     """Return, for each colour, features that describe how its character uses it."""
     area = np.bincount(color)
     rim = np.bincount(color[on_rim], minlength=len(area))
-    whole_area = pairs.sums(area[pairs.second])
+    whole_area = pairs.sums(area[pairs.second])  # A colour is paired with every colour of its character.
     is_second_darker = light[pairs.second] < light[pairs.first]
     darker_area = pairs.sums(np.where(is_second_darker, area[pairs.second], 0))
     darkest = np.minimum.reduceat(light[pairs.second], pairs.starts)
@@ -255,7 +260,8 @@ def _piece_shapes(piece_map: NDArray[np.int32], piece: Numbers, use_of_piece: Gr
     left, top, right, bottom = bounding_sides(piece_map, len(area)).astype(np.int64)
     # Twins, such as eyes, are two pieces of one colour in one figure with the same area, top and bottom.
     row_limit = len(piece_map) + 1
-    keys = np.ravel_multi_index((area, top, bottom, use), (len(piece) + 1, row_limit, row_limit, len(area)))
+    upper_bounds = (len(piece) + 1, row_limit, row_limit, len(area))
+    keys = np.ravel_multi_index((area, top, bottom, use), upper_bounds)  # This packs the four values into one number.
     _, key_of_piece, key_counts = np.unique(keys, return_inverse=True, return_counts=True)
     has_twin = key_counts[key_of_piece] == 2
     area_of_use = _sums(use, area)
@@ -281,11 +287,12 @@ def _pixel_positions(stack: _Stack, down: Numbers) -> NDArray[np.int8]:
     figure_starts = stack.areas.cumsum() - stack.areas
     area_above = row_start - figure_starts[figure]
     widest_row = np.maximum.reduceat(row_area, figure_starts)[figure]
-    from_centroid = 2 * ONE * (stack.xs * area - _sums(figure, stack.xs)[figure]) // (area * stack.width)
+    x_total = _sums(figure, stack.xs)[figure]  # The centroid's x is `x_total / area`.
+    from_centroid = 2 * ONE * (stack.xs * area - x_total) // (area * stack.width)
     place_in_row = np.arange(len(figure)) - row_start
-    along_row = (2 * place_in_row + 1) * ONE // row_area - ONE
-    height = _log_scale(stack.heights)
-    width = _log_scale(stack.widths)
+    along_row = (2 * place_in_row + 1) * ONE // row_area - ONE  # It runs from -ONE to ONE.
+    log_height = _log_scale(stack.heights)[figure]
+    log_width = _log_scale(stack.widths)[figure]
     return _clip_to_bytes(np.array([
         3 * down // 2,
         3 * ONE * (2 * area_above + row_area - area) // (2 * area),  # The share of the figure that lies above it.
@@ -293,8 +300,8 @@ def _pixel_positions(stack: _Stack, down: Numbers) -> NDArray[np.int8]:
         2 * abs(from_centroid) - ONE,
         2 * abs(along_row) - ONE,
         2 * ONE * row_area // widest_row - ONE,  # The width of its row.
-        (3 * (height - 72))[figure],  # The figure's height.
-        (4 * (height - width))[figure],  # The figure's proportions.
+        3 * (log_height - 72),  # The figure's height.
+        4 * (log_height - log_width),  # The figure's proportions.
     ])).T  # fmt: skip
 
 
@@ -306,8 +313,8 @@ def _contrasts(
     compared = np.vstack([color_window[:, _EDGES].T, mirrored])
     rgb = palette.T[:3].astype(np.int16)
     distance = sum(abs(channel[color] - channel[compared]) for channel in rgb)
-    distance = np.where(compared < 0, 2 * ONE, distance // 3)
-    around = np.ascontiguousarray(color_window.T)
+    distance = np.where(compared < 0, 2 * ONE, distance // 3)  # An empty pixel counts as very different.
+    around = np.ascontiguousarray(color_window.T)  # It has a row for each of the nine places in the window.
     lighter_by = np.where(around >= 0, light[color] - light[around], 0)
     return _clip_to_bytes(np.vstack([
         ONE * (compared == color) - ONE // 2,
@@ -327,14 +334,14 @@ def _compare_colors(colors: Numbers, pairs: _Pairs, color: Numbers, beside: Numb
     is_same = first == second
 
     def count_contacts(neighbour: Numbers) -> Numbers:
-        pair_rows = (pairs.offset[color] + neighbour)[neighbour >= 0]
-        return np.where(is_same, 0, np.bincount(pair_rows, minlength=len(first)))
+        pair_of_pixel = pairs.offset[color] + neighbour
+        return np.where(is_same, 0, np.bincount(pair_of_pixel[neighbour >= 0], minlength=len(first)))
 
     above, left, right, below = map(count_contacts, beside.T)
     edges = above + left + right + below
-    border = pairs.sums(edges) + 1
+    border = pairs.sums(edges) + 1  # The 1 prevents a division by zero.
     difference = colors[second] - colors[first]
-    distance = abs(difference[:, :8]) @ _APPEARANCE_WEIGHTS
+    distance = abs(difference[:, : len(_APPEARANCE_WEIGHTS)]) @ _APPEARANCE_WEIGHTS
     nearness = np.maximum(8, 320 - distance) // 8
     features = np.column_stack([
         difference[:, :7],  # These columns are lightness, hue, tint, chroma and saturation.

@@ -27,30 +27,34 @@ def scores(ops: Arithmetic, inputs: Inputs) -> dict[str, Tensor]:
     layout, _ = _read_layout(ops, "layout1", pixels, inputs)
     pixels, colors = _exchange_with_colors(ops, "share1", pixels + layout, colors, inputs)
 
-    layout, whole = _read_layout(ops, "layout2", pixels, inputs)
+    layout, figures = _read_layout(ops, "layout2", pixels, inputs)
     pixels = pixels + layout
     pixels = pixels + _read_neighbours(ops, "around1", pixels, inputs)
     pixels, colors = _exchange_with_colors(ops, "share2", pixels, colors, inputs)
 
-    whole = ops.relu(whole + ops.dense("summary", ops.means(pixels, inputs.figure), whole.shape[-1]))
+    figure_means = ops.means(pixels, inputs.figure)
+    figures = ops.relu(figures + ops.dense("summary", figure_means, width=figures.shape[-1]))
     return {
         "parts": ops.dense("parts", pixels, len(PARTS)),
         "tones": ops.dense("tones", pixels, len(TONES)),
-        "detail": ops.dense("detail", pixels, 2),
-        "ramp": ops.dense("ramp", _pair_features(ops, "ramp_pairs", colors, inputs), 2),
-        "kind": ops.dense("kind", whole, len(KINDS)),
+        "detail": ops.dense("detail", pixels, width=2),  # The two channels are no and yes, as for "ramp".
+        "ramp": ops.dense("ramp", _pair_features(ops, "ramp_pairs", colors, inputs), width=2),
+        "kind": ops.dense("kind", figures, len(KINDS)),
     }
 
 
 def _read_neighbours(ops: Arithmetic, name: str, pixels: Tensor, inputs: Inputs) -> Tensor:
     """Return the features that each pixel gets from the eight pixels around it."""
-    narrow = ops.dense(f"{name}.in", pixels, 16)
+    narrow = ops.dense(f"{name}.in", pixels, width=16)
     hidden = ops.relu(ops.dense(f"{name}.window", ops.windows(narrow, inputs.window), _PIXEL_WIDTH))
     return ops.dense(f"{name}.out", hidden, _PIXEL_WIDTH)
 
 
 def _read_layout(ops: Arithmetic, name: str, pixels: Tensor, inputs: Inputs) -> tuple[Tensor, Tensor]:
-    """Run a U-Net on each figure. Return its features for each pixel, and for each figure as a whole."""
+    """Run a U-Net on each figure. Return its features for each pixel, and for each figure as a whole.
+
+    The number in a layer's name is the side of its grid. A layer's last argument is its number of channels.
+    """
     cells = ops.means(ops.dense(f"{name}.in", pixels, _POOLED_WIDTH), inputs.cell)
     fine = ops.relu(ops.convolve(f"{name}.down16", cells.reshape(-1, GRID, GRID, _POOLED_WIDTH), 32))
     middle = ops.relu(ops.convolve(f"{name}.down8", ops.shrink(fine, 2), 64))

@@ -21,7 +21,7 @@ def smooth_parts(probabilities: Floats, pieces: Patches, same_ramp: Floats) -> F
     """
     piece, neighbour, edges = pieces.contacts
     of_piece = pieces.mean(probabilities)
-    # Each piece averages one row for itself and one row for each neighbour.
+    # Each piece's result is a weighted mean of several rows: its own, and one for each of its neighbours.
     groups = np.append(np.arange(pieces.count), piece)
     rows = np.vstack([of_piece, of_piece[neighbour]])
     weights = np.append(_EDGES_PER_PIXEL * pieces.size, edges * same_ramp)
@@ -39,10 +39,10 @@ def choose_parts(probabilities: Floats, colors: Indexes, weights: Floats) -> Ind
     pixels = np.arange(len(colors))
     # The tiny addition lets a colour whose weights are all 0 have a main part too.
     totals_by_color = sums_by_group(colors, probabilities * (weights + 1e-9)[:, None]).round(12)
-    main_part = totals_by_color.argmax(axis=1)[colors]
+    main_part = totals_by_color.argmax(axis=1)[colors]  # For each pixel, the likeliest part of its colour as a whole.
     likeliest = probabilities.argmax(axis=1)
     lead = probabilities[pixels, likeliest] - probabilities[pixels, main_part]
-    groups = number_rows(colors, likeliest)
+    groups = number_rows(colors, likeliest)  # A group's pixels have the same colour and the same likeliest part.
     is_worth_a_token = sums_by_group(groups, lead * weights).round(6) >= _LEAST_GAIN
     is_sure = means_by_group(groups, lead).round(6) >= _LEAST_LEAD
     has_second_part = (is_worth_a_token & is_sure)[groups]
@@ -50,5 +50,5 @@ def choose_parts(probabilities: Floats, colors: Indexes, weights: Floats) -> Ind
     is_allowed = np.zeros((colors.max() + 1, probabilities.shape[1]), bool)  # It is indexed by colour and part.
     is_allowed[colors, main_part] = True
     is_allowed[colors[has_second_part], likeliest[has_second_part]] = True
-    parts: Indexes = np.where(is_allowed[colors], probabilities, -1).argmax(axis=1)
+    parts: Indexes = np.where(is_allowed[colors], probabilities, -np.inf).argmax(axis=1)
     return parts

@@ -13,7 +13,7 @@ from pxl.geometry.contacts import contacts
 from pxl.geometry.flood import bounding_sides, number_pieces_by_value
 from pxl.geometry.mask import Bits
 
-_MOSTLY = 0.6
+_MOSTLY = 0.6  # More than this share of a patch's pixels is a clear majority.
 _STANDS_OUT = 0.3  # A pixel stands out if it is at least this likely to be an eye or another detail.
 
 
@@ -30,35 +30,35 @@ class Patches:
         self.predicted = self.mean(predicted)
         self._grid = mosaic.to_grid(of_pixel)
 
-    def mean(self, of_pixel: NDArray[Any]) -> Floats:
+    def mean(self, pixel_values: NDArray[Any]) -> Floats:
         """Given a value for each pixel, return the mean of each patch."""
-        mean: Floats = (sums_by_group(self.of_pixel, of_pixel).T / self.size).T
+        mean: Floats = (sums_by_group(self.of_pixel, pixel_values).T / self.size).T  # Each row is divided by its size.
         return mean
 
-    def are_mostly(self, of_pixel: Bits) -> Bits:
-        return self.mean(of_pixel) > _MOSTLY
+    def are_mostly(self, is_pixel_set: Bits) -> Bits:
+        return self.mean(is_pixel_set) > _MOSTLY
 
     @cached_property
     def share_of_figures(self) -> Floats:
         """The share that each patch covers of the figures in which it shows."""
         figure = self.mosaic.figure
-        one_pixel_per_figure = first_rows(number_rows(self.of_pixel, figure))
-        figure_sizes = self.mosaic.figure_size[figure[one_pixel_per_figure]]
-        share: Floats = self.size / sums_by_group(self.of_pixel[one_pixel_per_figure], figure_sizes)
+        samples = first_rows(number_rows(self.of_pixel, figure))  # One pixel of each patch in each of its figures.
+        figure_sizes = self.mosaic.figure_size[figure[samples]]
+        share: Floats = self.size / sums_by_group(self.of_pixel[samples], figure_sizes)
         return share
 
-    def from_any_pixel(self, of_pixel: NDArray[Any]) -> NDArray[Any]:
+    def from_any_pixel(self, pixel_values: NDArray[Any]) -> NDArray[Any]:
         """Given a value for each pixel, return a value for each patch. All the pixels of a patch must have the same."""
-        values = np.empty(self.count, of_pixel.dtype)
-        values[self.of_pixel] = of_pixel
+        values = np.empty(self.count, pixel_values.dtype)
+        values[self.of_pixel] = pixel_values
         return values
 
-    def commonest(self, of_pixel: Indexes) -> Indexes:
-        """Return, for each patch, the number that most of its pixels have, or -1 if there is none."""
-        groups = number_rows(self.of_pixel, of_pixel)
+    def commonest(self, pixel_values: Indexes) -> Indexes:
+        """Return, for each patch, the value that a clear majority of its pixels have, or -1 if there is none."""
+        groups = number_rows(self.of_pixel, pixel_values)  # A group is the pixels of one patch that have one value.
         is_majority = np.bincount(groups)[groups] > _MOSTLY * self.size[self.of_pixel]
         majority = np.full(self.count, -1)
-        majority[self.of_pixel[is_majority]] = of_pixel[is_majority]
+        majority[self.of_pixel[is_majority]] = pixel_values[is_majority]
         return majority
 
     @cached_property

@@ -43,7 +43,7 @@ class Predictions:
         self.of_pixel: Floats = np.zeros((pixel_count, DETAIL + 1))
         self.kinds: Floats = np.zeros((len(mosaic.boxes), len(KINDS)))  # It has a row for each figure.
 
-        directions = (1, -1) if pixel_count <= _MOST_PIXELS_MIRRORED else (1,)
+        directions = (1, -1) if pixel_count <= _MOST_PIXELS_MIRRORED else (1,)  # -1 reads the figures mirrored.
         for figures in _batches(character_of_figure, mosaic.figure_size):
             for direction in directions:
                 self._add_batch(figures, direction)
@@ -54,8 +54,9 @@ class Predictions:
         """Add the predictions for these figures to the totals. A `direction` of -1 mirrors the figures first."""
         mosaic = self._mosaic
         places = [mosaic.boxes[figure].slices for figure in figures]
-        pictures = [self._rgba[mosaic.grid[place][:, ::direction]] for place in places]
-        prediction = predict(pictures, self._network)
+        color_maps = [mosaic.grid[place][:, ::direction] for place in places]
+        prediction = predict([self._rgba[color_map] for color_map in color_maps], self._network)
+        # These are the mosaic's numbers for the painted pixels, in the order in which the network read them.
         pixels = np.concatenate([self._pixel_numbers[place][:, ::direction].ravel() for place in places])
         pixels = pixels[pixels >= 0]
         self.of_pixel[pixels] += np.column_stack([prediction.parts, prediction.tones, prediction.detail])
@@ -65,12 +66,12 @@ class Predictions:
         commonest = np.argsort(-areas, kind="stable")[:_MOST_PAIRED_COLORS]
         colors = colors[commonest]
         network_colors = prediction.color[first_pixels[commonest]]  # The network numbers colours in its own way.
-        same_ramp = prediction.same_ramp[np.ix_(network_colors, network_colors)]
+        same_ramp = prediction.same_ramp[np.ix_(network_colors, network_colors)]  # Keep those rows and columns.
         if mosaic.figure_size[figures].max() < _SMALLEST_TRAINED_FIGURE:
             tints = mosaic.lab[colors, 1:]  # These are OKLab's a and b, without the lightness.
             distances = np.linalg.norm(tints[:, None] - tints, axis=2).round(6)
             same_ramp[distances > _MOST_TINT_DISTANCE] = 0
-        codes = colors[:, None] * len(mosaic.colors) + colors
+        codes = colors[:, None] * len(mosaic.colors) + colors  # Each pair of colours is encoded as one number.
         self._pairs.append(_ColorPairs(figures[0], codes.ravel(), same_ramp.ravel()))
 
     def same_ramp(self, character_of_figure: Indexes, characters: Indexes, firsts: Indexes, seconds: Indexes) -> Floats:
@@ -84,7 +85,7 @@ class Predictions:
         codes, groups = np.unique(seen, return_inverse=True)
         probabilities = means_by_group(groups, np.concatenate([batch.probabilities for batch in self._pairs]))
         wanted = characters * base**2 + firsts * base + seconds
-        places = np.minimum(codes.searchsorted(wanted), len(codes) - 1)
+        places = np.minimum(codes.searchsorted(wanted), len(codes) - 1)  # An unseen pair gets another pair's place.
         return np.where(codes[places] == wanted, probabilities[places], 0).round(4)
 
 

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from pxl.analysis.tokens import Inference, NamedToken, Naming
 from pxl.geometry.contacts import contacts
 from pxl.geometry.flood import enclosed
@@ -16,7 +14,7 @@ from pxl.semantics.palette import Palette, Relation, Relationship, Role
 from pxl.semantics.parts import part_of
 from pxl.semantics.relations import Status, judge, paired
 
-# On a large uncut sheet, or with many characters, a token belongs to many figures. Little holds, and judging is slow.
+# On a large uncut sheet, or with many characters, few relationships hold and judging is slow, so none is proposed.
 _LARGEST_FRAME = 256 * 256
 _MOST_CHARACTERS = 64
 _LEAST_SURROUND = 0.5  # A container has at least this share of an anchor's border.
@@ -30,11 +28,12 @@ class Proposal(NamedTuple):
 def propose(naming: Naming, drawings: Sequence[Drawing], palette: Palette) -> list[Proposal]:
     """Return each token's first candidate that holds. A token gets at most one, since Pixelsrc reads no more."""
     structure = naming.structure
-    if not structure.figures.all or max(frame.size for frame in structure.frames) > _LARGEST_FRAME:
+    if len(structure.figures.all) == 0 or max(frame.size for frame in structure.frames) > _LARGEST_FRAME:
         return []
     if structure.character_of_figure.max() >= _MOST_CHARACTERS:
         return []
     is_animated = len(drawings) > 1
+    # Each token has a queue of candidates, with the most useful first.
     queues = [_candidates(index, naming.tokens, border, is_animated) for index, border in enumerate(_borders(naming))]
     # Whether an eye counts as inside the skin depends on its pupil's relationship. So the first candidates of all
     # tokens are judged together, and each that fails is replaced by the token's next, until all hold.
@@ -42,20 +41,21 @@ def propose(naming: Naming, drawings: Sequence[Drawing], palette: Palette) -> li
         queues = [queue for queue in queues if queue]
         first_links = [queue[0].link for queue in queues]
         trial_palette = replace(palette, relationships=[*palette.relationships, *first_links])
-        trials = [replace(drawing, palette=trial_palette) for drawing in drawings]
-        results = [_relationship_that_holds(link, trials) for link in first_links]
+        trial_drawings = [replace(drawing, palette=trial_palette) for drawing in drawings]
+        results = [_relationship_that_holds(link, trial_drawings) for link in first_links]
         if all(results):
             break
         for queue, result in zip(queues, results):
             if not result:
                 queue.pop(0)
     links = [link for link in results if link]
-    broken_pairs = [link for link in links if not _stays_paired(link, links, trials)]
+    # In source a container is drawn under its contents too. If that would break a pair, the pair contains nothing.
+    broken_pairs = [link for link in links if not _stays_paired(link, links, trial_drawings)]
     may_not_contain = {name for link in broken_pairs for name in (link.subject, link.target)}
     return [
         Proposal(link, queue[0].why)
         for link, queue in zip(links, queues)
-        if link.type is not Relation.CONTAINED_WITHIN or link.target not in may_not_contain
+        if not (link.type is Relation.CONTAINED_WITHIN and link.target in may_not_contain)
     ]
 
 
@@ -96,13 +96,13 @@ def _stays_paired(link: Relationship, links: Sequence[Relationship], drawings: S
             if not (shape and contents):
                 continue
             # A token of the pair is not extended under contents that it already encloses.
-            if name not in pair or not enclosed(shape).holds(contents):
+            if not (name in pair and enclosed(shape).holds(contents)):
                 shape |= contents
         return shape
 
     for drawing in drawings:
-        subject = shape_in_source(link.subject, drawing, set())
-        target = shape_in_source(link.target, drawing, set())
+        subject = shape_in_source(link.subject, drawing, visited=set())
+        target = shape_in_source(link.target, drawing, visited=set())
         if subject and target and not paired(subject, target, link.match):
             return False
     return True
@@ -112,7 +112,8 @@ def _borders(naming: Naming) -> list[Counter[int]]:
     """Return, for each token, how many edges it shares with each other token. The key -1 stands for empty pixels."""
     grid = naming.token_grid()
     borders: list[Counter[int]] = [Counter() for _ in naming.tokens]
-    for token, neighbour, edges in np.column_stack(contacts(grid, grid)).tolist():
+    tokens, neighbours, edge_counts = contacts(groups=grid, values=grid)
+    for token, neighbour, edges in zip(tokens.tolist(), neighbours.tolist(), edge_counts.tolist()):
         borders[token][neighbour] = edges
     return borders
 
@@ -120,10 +121,10 @@ def _borders(naming: Naming) -> list[Counter[int]]:
 def _candidates(index: int, tokens: Sequence[NamedToken], border: Counter[int], is_animated: bool) -> list[Proposal]:
     """Return the relationships that might hold for the token at `index`, the most useful first."""
     token = tokens[index]
-    if token.parent:
+    if token.parent:  # Its one relationship is already that it derives from its parent.
         return []
     neighbours = [tokens[neighbour] for neighbour, _ in border.most_common() if neighbour >= 0]
-    is_main_outline = token.role is Role.BOUNDARY and index == 0
+    is_main_outline = token.role is Role.BOUNDARY and index == 0  # The largest outline is the first token.
     if is_main_outline:
         fills = [neighbour for neighbour in neighbours if neighbour.role is Role.FILL]
         return [_proposal(token, Relation.ADJACENT_TO, fills[0].name, "it runs round the main fill")] if fills else []
@@ -150,7 +151,7 @@ def _containments(
     token = tokens[index]
     edges_by_name: Counter[str] = Counter()  # The edges with a shade count for its base.
     for neighbour_index, edges in border.items():
-        if neighbour_index < 0:
+        if neighbour_index < 0:  # These edges are with empty pixels.
             continue
         neighbour = tokens[neighbour_index]
         if neighbour.role is Role.ANCHOR:
@@ -159,10 +160,11 @@ def _containments(
             edges_by_name[neighbour.base] += edges
 
     neighbours = [tokens[neighbour] for neighbour, _ in border.most_common() if neighbour >= 0]
-    covered = [below.name for below in neighbours if below.color == token.covered_color and below.name in edges_by_name]
+    painted_over = [neighbour.name for neighbour in neighbours if neighbour.color == token.covered_color]
+    covered = [name for name in painted_over if name in edges_by_name]
     if covered:
         containers = covered[:1]
-    else:
+    else:  # Only an earlier token may be the container, so that two tokens never contain each other.
         earlier_names = {earlier.name for earlier in tokens[:index]}
         containers = [name for name, _ in edges_by_name.most_common() if name in earlier_names]
     for container in containers:

@@ -25,6 +25,7 @@ def possible_links(swatches: Patches, groups: Indexes, is_member: Bits) -> tuple
     member_counts = np.bincount(groups[is_member], minlength=groups.max() + 1)
     first, second, _ = swatches.contacts
     is_pair = (first < second) & is_member[first] & is_member[second] & (groups[first] == groups[second])
+    # In a large group, only swatches that touch are paired. In a small group, all are.
     is_pair &= member_counts[groups[first]] > _MOST_COMPARED
     pairs = list(zip(first[is_pair].tolist(), second[is_pair].tolist()))
     for group in np.flatnonzero((member_counts > 1) & (member_counts <= _MOST_COMPARED)):
@@ -51,7 +52,8 @@ def join_ramps(size: Indexes, firsts: Indexes, seconds: Indexes, probability: Fl
         kept, absorbed = ramp_of[first], ramp_of[second]
         if kept is absorbed or len(kept) + len(absorbed) > _LONGEST_RAMP:
             continue
-        between = [link_of_pair[pair] for pair in map(frozenset, product(kept, absorbed)) if pair in link_of_pair]
+        cross_pairs = map(frozenset, product(kept, absorbed))
+        between = [link_of_pair[pair] for pair in cross_pairs if pair in link_of_pair]
         weighted_total = (probability[between] * weights[between]).sum()
         if weighted_total >= threshold * weights[between].sum():
             kept += absorbed
@@ -67,16 +69,17 @@ def base_scores(swatches: Patches, ramp: Indexes, is_outline: Bits) -> Floats:
     """
     lightness = swatches.lab[:, 0]
     order = np.lexsort((lightness, ramp))  # This sorts by ramp, and within each ramp from dark to light.
-    _, shadow, base, highlight = swatches.predicted[order, TONE_COLUMNS].T
+    _outline, shadow, base, highlight = swatches.predicted[order, TONE_COLUMNS].T
     # The running sums include earlier ramps, but that adds the same amount to every swatch of a ramp.
     shadows_below = shadow.cumsum() - shadow
     highlights_lost = highlight.cumsum()  # Neither the base nor a darker swatch can be a highlight.
     is_fill = ~is_outline
-    fill_area = np.bincount(ramp, np.where(is_fill, swatches.size, 0))
+    fill_area = np.bincount(ramp, weights=np.where(is_fill, swatches.size, 0))
     share = swatches.size / np.maximum(1, fill_area)[ramp]
     commonness = np.minimum(1, share / _COMMON_SHARE)[order]
-    has_two_fills = (np.bincount(ramp, is_fill) == 2)[ramp[order]]
-    lighter_bonus = np.where(has_two_fills, _LIGHTER_OF_TWO_BONUS, _LIGHTER_BONUS).cumsum()
+    fill_count = np.bincount(ramp, weights=is_fill)
+    has_two_fills = fill_count[ramp[order]] == 2
+    lighter_bonus = np.where(has_two_fills, _LIGHTER_OF_TWO_BONUS, _LIGHTER_BONUS).cumsum()  # It grows with each step.
     scores = np.empty(len(ramp))
     scores[order] = shadows_below + base - highlights_lost + lighter_bonus + _COMMON_BONUS * commonness
     return scores.round(6)

@@ -84,11 +84,11 @@ class Structure:
     def _lookalike_group(self) -> Indexes:
         """For each figure, the number of its group of figures that look like one character. A tile is alone."""
         figures = self.figures.all
-        if self.is_one_character and not self.figures.has_crowd:
+        if self.is_one_character and not self.figures.has_crowd:  # All figures but the tiles share the group -1.
             groups = [number if figure.is_tile else -1 for number, figure in enumerate(figures)]
-        else:
+        else:  # A tile is given no colours, so it matches nothing.
             groups = group_by_character([{} if figure.is_tile else figure.color_counts for figure in figures])
-        return number_rows(np.array(groups))
+        return number_rows(np.array(groups))  # This renumbers the groups from 0.
 
     @cached_property
     def predicted(self) -> Predictions:
@@ -100,7 +100,8 @@ class Structure:
         predicted = self.predicted.kinds
         # From behind, a creature may look like a thing. So a view weighs more the more alive it looks, and never 0.
         weights = 1.01 - predicted[:, THING]
-        kinds = means_by_group(self._lookalike_group, predicted, weights)[self._lookalike_group].round(6)
+        kinds_of_group = means_by_group(self._lookalike_group, predicted, weights)
+        kinds = kinds_of_group[self._lookalike_group].round(6)
         is_tile = [figure.is_tile for figure in self.figures.all]
         kinds[is_tile] = 0
         kinds[is_tile, THING] = 1
@@ -132,7 +133,7 @@ class Structure:
         pieces = self.pieces
         figure_of_piece = pieces.from_any_pixel(self.mosaic.figure)
         is_candidate = anchors.could_be_anchors(pieces) & is_figure_allowed[figure_of_piece]
-        is_candidate &= ~pieces.are_mostly(self.hints.walls)
+        is_candidate &= ~pieces.are_mostly(self.hints.walls)  # A wall is a stroke that was filled, so an outline.
         probability = np.where(is_candidate, probability.round(4), 0)
         probability = anchors.smooth_across_figures(pieces, self._lookalike_group, probability)
         return np.where(pieces.are_mostly(is_pixel_hinted), SURE, probability)
@@ -172,7 +173,7 @@ class Structure:
         figure = self.mosaic.figure
         characters = self.character_of_pixel
         is_eye = (self.eye_confidence >= DEFAULT_CONFIDENCE)[self.pieces.of_pixel]
-        has_eyes = np.isin(characters, characters[is_eye])
+        has_eyes = np.isin(characters, characters[is_eye])  # Whether the pixel's character has an eye in any figure.
         threshold = np.where(has_eyes, _LEAST_CHARACTER_WITH_EYES, _LEAST_CHARACTER)
         has_parts: Bits = ~self.is_thing[figure] & (self.kinds[figure, CHARACTER] >= threshold)
         return has_parts
@@ -182,7 +183,7 @@ class Structure:
         characters = patches.from_any_pixel(self.character_of_pixel)[firsts]
         color = patches.color
         probability = self.predicted.same_ramp(self.character_of_figure, characters, color[firsts], color[seconds])
-        changed_by = patches.commonest(self.hints.changed_by)
+        changed_by = patches.commonest(self.hints.changed_by)  # For each patch, a bit for each swap that changes it.
         return anchors.scale_odds(probability, odds_of_same_material(changed_by[firsts], changed_by[seconds]))
 
     @cached_property
@@ -216,16 +217,17 @@ class Structure:
     @cached_property
     def is_see_through(self) -> Bits:
         """For each pixel, whether it lets the ground show although most of its figure does not."""
-        *_, alpha = np.array(self.colors).T
-        is_clear = alpha[self.mosaic.color] < 255
-        is_figure_solid = means_by_group(self.mosaic.figure, is_clear) < 0.5
-        is_exception: Bits = is_clear & is_figure_solid[self.mosaic.figure]
+        alpha = np.array(self.colors)[:, 3]
+        is_translucent = alpha[self.mosaic.color] < 255
+        is_figure_solid = means_by_group(self.mosaic.figure, is_translucent) < 0.5
+        is_exception: Bits = is_translucent & is_figure_solid[self.mosaic.figure]
         return is_exception
 
     @cached_property
     def _cannot_be_outline(self) -> Bits:
         colors = self._colors_of_characters
-        return self.is_see_through | (colors.share_of_figures.round(6) > _MOST_OUTLINE)[colors.of_pixel]
+        is_body_color = colors.share_of_figures.round(6) > _MOST_OUTLINE
+        return self.is_see_through | is_body_color[colors.of_pixel]
 
     @cached_property
     def _is_drawn_as_outline(self) -> Bits:
@@ -240,16 +242,18 @@ class Structure:
 
     @cached_property
     def _slot_of_pixel(self) -> Indexes:
-        is_mouth = self.pieces.predicted[:, MOUTH] >= self.anchor_confidence / 2
+        """For each pixel, what it shows: a part, a detail, one of the eyes or a named layer."""
+        is_mouth = self.pieces.predicted[:, MOUTH] >= self.anchor_confidence / 2  # If an anchor, it is likely a mouth.
         detail_slot = np.where(is_mouth, MOUTH, DETAILS)
-        eye_slot = EYES + (self.eye_sides - anchors.ONLY)
+        eye_slot = EYES + (self.eye_sides - anchors.ONLY)  # ONLY, LEFT and RIGHT have consecutive slots.
         anchor_slot = np.where(self.eye_sides == anchors.NO_EYE, detail_slot, eye_slot)
         return np.where(self._is_anchor_pixel, anchor_slot[self.pieces.of_pixel], self._material_slots())
 
     def _material_slots(self) -> Indexes:
         """Return the slot that each pixel has if it is not an anchor: that of its named layer, or else its part."""
         characters = self.character_of_pixel
-        may_split = np.array([color not in self.named_colors for color in self.colors])[self.mosaic.color]
+        is_color_unnamed = np.array([color not in self.named_colors for color in self.colors])
+        may_split = is_color_unnamed[self.mosaic.color]  # A named colour keeps one token, so it has only one part.
         share_of_character = 1 / np.bincount(characters)[characters]
         weights = np.where(may_split & ~self._is_anchor_pixel, share_of_character, 0)
         parts = choose_parts(self.parts, self._colors_of_characters.of_pixel, weights)
@@ -258,8 +262,8 @@ class Structure:
 
     @cached_property
     def swatches(self) -> Patches:
-        layer = np.where(self.hints.drawn_as(Role.ANCHOR), self.hints.layer, -1)
-        numbers = number_rows(self.character_of_pixel, self.mosaic.color, self._slot_of_pixel, layer)
+        anchor_layer = np.where(self.hints.drawn_as(Role.ANCHOR), self.hints.layer, -1)  # It is -1 for other pixels.
+        numbers = number_rows(self.character_of_pixel, self.mosaic.color, self._slot_of_pixel, anchor_layer)
         return Patches(self.mosaic, self.predicted.of_pixel, numbers)
 
     # The following arrays have a row for each swatch.
@@ -332,6 +336,7 @@ class Structure:
 
     @cached_property
     def ramp(self) -> Indexes:
+        """For each swatch, the number of its ramp. A weak link is enough, unless the user has raised the threshold."""
         threshold = self.min_confidence if self.min_confidence > DEFAULT_CONFIDENCE else _LEAST_LINK
         return ramps.join_ramps(self.swatches.size, *self._ramp_links, threshold)
 
@@ -344,7 +349,7 @@ class Structure:
         swatch = np.append(firsts[in_ramp], seconds[in_ramp])
         partner = np.append(seconds[in_ramp], firsts[in_ramp])
         probability = np.tile(probability[in_ramp], 2)
-        return means_by_group(swatch, probability, self.swatches.size[partner], self.swatches.count).round(4)
+        return means_by_group(swatch, probability, self.swatches.size[partner], count=self.swatches.count).round(4)
 
     @cached_property
     def bases(self) -> Indexes:
@@ -353,7 +358,7 @@ class Structure:
         own_colors = list(zip(self.ramp.tolist(), self.swatches.color.tolist()))
         covered_colors = list(zip(self.ramp.tolist(), self.covered_color.tolist()))
         all_own, all_covered = set(own_colors), set(covered_colors)
-        # A swatch was painted first if its ramp covers its colour, and it covers no colour of its ramp.
+        # A swatch was painted first if another of its ramp was painted over it, and it was painted over none of them.
         pairs = zip(own_colors, covered_colors)
         is_painted_first = [own in all_covered and covered not in all_own for own, covered in pairs]
         scores = ramps.base_scores(self.swatches, self.ramp, self.is_outline)
@@ -380,5 +385,6 @@ class Structure:
         base_of_detail = {}
         for pair in np.argsort(confidence, kind="stable"):  # A surer pair comes later, and overwrites the earlier.
             if confidence[pair] >= _LEAST_LINK:
-                base_of_detail[int(details[pair])] = int(self.bases[self.ramp[fills[pair]]])
+                ramp = self.ramp[fills[pair]]
+                base_of_detail[int(details[pair])] = int(self.bases[ramp])
         return base_of_detail

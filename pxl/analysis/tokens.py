@@ -28,6 +28,7 @@ _LEAST_OWN_BORDER = 0.55  # An outline belongs to a ramp that has this share of 
 _GROUND = 0.75  # A figure's shadow lies below this share of its height.
 _EYE_WHITE_LIGHTNESS = 0.8
 _UNSURE = 0.5
+_RIGHT_EYE_SLOT = EYES + (RIGHT - ONLY)
 
 
 class Inference(NamedTuple):
@@ -60,12 +61,13 @@ class Naming:
         self._unused_given = dict(given)
         self._namer = Namer(given.values())
         self._index_by_key: dict[Hashable, int] = {}
-        if structure.figures.all:
+        if structure.figures.all:  # Without any figure, there are no swatches.
             swatches = structure.swatches
-            self._token_of_swatch = np.full(swatches.count, -1)
+            self._token_of_swatch = np.full(swatches.count, -1)  # It is -1 until the swatch is named.
             self._layer_of_swatch = swatches.commonest(structure.hints.layer)
             rim_pixels = sums_by_group(swatches.of_pixel, structure.mosaic.on_rim)
-            self._share_of_rim = rim_pixels / sums_by_group(structure.character, rim_pixels)[structure.character]
+            rim_of_character = sums_by_group(structure.character, rim_pixels)
+            self._share_of_rim = rim_pixels / rim_of_character[structure.character]
             self._mean_height = swatches.mean(structure.mosaic.relative_y)
             self._name_shared_outlines()
             self._name_ramps()
@@ -88,6 +90,7 @@ class Naming:
         """Add a token whose name is still a stem, unless it exists with the same `extra_key`. Return its index."""
         rgba = self.structure.colors[token.color]
         has_given_name = rgba in self._given and token.role is not Role.ANCHOR
+        # A given name makes one token of all that colour's swatches, except for anchors.
         key = rgba if has_given_name else (token.name, token.color, token.parent, extra_key)
         if key not in self._index_by_key:
             self._index_by_key[key] = len(self.tokens)
@@ -116,16 +119,16 @@ class Naming:
     def _ramp_has_fill(self) -> Bits:
         """Return, for each ramp, whether its base is neither an anchor nor an outline."""
         structure = self.structure
-        return ~(structure.is_anchor | structure.is_outline)[structure.bases]
+        return ~structure.is_anchor[structure.bases] & ~structure.is_outline[structure.bases]
 
     def _name_shared_outlines(self) -> None:
         """Name the outlines that do not belong to one ramp, and so must not change colour with any ramp."""
         structure = self.structure
         swatch, neighbour, _ = structure.swatches.contacts
-        is_material = ~(structure.is_outline | structure.is_anchor)[neighbour]
+        touches_material = ~structure.is_outline[neighbour] & ~structure.is_anchor[neighbour]
         is_same_ramp = structure.ramp[swatch] == structure.ramp[neighbour]
-        share_in_own_ramp = structure.swatches.mean_over_edges(is_same_ramp, is_material).round(6)
-        has_named_part = structure.slot < OTHER
+        share_in_own_ramp = structure.swatches.mean_over_edges(is_same_ramp, weights=touches_material).round(6)
+        has_named_part = structure.slot < OTHER  # The slots before OTHER are the parts, such as hair and skin.
         belongs_to_ramp = has_named_part | (share_in_own_ramp >= _LEAST_OWN_BORDER)
         belongs_to_ramp &= self._ramp_has_fill()[structure.ramp]
         is_shared = structure.is_outline & ~belongs_to_ramp
@@ -148,7 +151,7 @@ class Naming:
         for index, layer in enumerate(self.structure.hints.layers):
             on_layer = [ramp for ramp in stems if self._layer_of_swatch[self.structure.bases[ramp]] == index]
             if layer.is_broad and on_layer:
-                largest = on_layer[0]
+                largest = on_layer[0]  # `stems` was filled from the largest ramp down.
                 if len(on_layer) == 1 or stems[largest] not in MATERIALS:
                     stems[largest] = layer.name
                     reasons[largest] = Inference(SURE, _layer_reason(layer))
@@ -182,7 +185,7 @@ class Naming:
         lightness = structure.swatches.lab[:, 0]
         lighter_by = lightness - lightness[base]
         base_token = self._add(self._token(base, stem, Role.FILL, why))
-        parent = self.tokens[base_token].base
+        parent = self.tokens[base_token].base  # This is the token's own name, or its parent's if it has one.
         is_unnamed = (structure.ramp == ramp) & ~structure.is_anchor & (self._token_of_swatch < 0)
         members = np.flatnonzero(is_unnamed).tolist()
         members.sort(key=lambda swatch: (lighter_by[swatch] > 0, abs(lighter_by[swatch])))
@@ -195,7 +198,7 @@ class Naming:
                 outline = self._token(swatch, f"{parent}-outline", Role.BOUNDARY, why, parent)
                 self._token_of_swatch[swatch] = self._add(outline)
             else:
-                self._token_of_swatch[swatch] = self._add(self._shade(swatch, base, parent, len(members)))
+                self._token_of_swatch[swatch] = self._add(self._shade(swatch, base, parent, ramp_length=len(members)))
 
     def _shade(self, swatch: int, base: int, parent: str, ramp_length: int) -> NamedToken:
         """Return the token for a shadow or highlight of the swatch `base`, whose token is named `parent`."""
@@ -221,15 +224,15 @@ class Naming:
             self._name_eyes(eye_swatches.tolist(), eye_confidence)
         anchor_confidence = structure.swatches.mean(structure.anchor_confidence[piece_of_pixel]).round(4)
         for swatch in _highest_first(anchor_confidence):
-            if self._token_of_swatch[swatch] < 0:
+            if self._token_of_swatch[swatch] < 0:  # Only the details are still unnamed.
                 self._name_detail(swatch, anchor_confidence[swatch])
 
     def _borders(self, members: list[int]) -> Counter[int]:
         """Count the edges that these swatches share with each other swatch."""
-        swatch, neighbours, edges = self.structure.swatches.contacts
+        owners, neighbours, edges = self.structure.swatches.contacts
         counts: Counter[int] = Counter()
         for member in members:
-            start, end = swatch.searchsorted([member, member + 1])  # The contacts are sorted by swatch.
+            start, end = owners.searchsorted([member, member + 1])  # `owners` is sorted, so these are its rows.
             for neighbour, count in zip(neighbours[start:end].tolist(), edges[start:end].tolist()):
                 if neighbour not in members:
                     counts[neighbour] += count
@@ -245,7 +248,7 @@ class Naming:
         return max(edges_by_base, key=lambda base: edges_by_base[base], default="")
 
     def _name_eyes(self, members: list[int], confidence: Floats) -> None:
-        """Name one character's eye swatches. The main colour gets a left and a right token, as does a colour in it."""
+        """Name one character's eye swatches. The main colour, and any within it, gets a left and a right token."""
         structure = self.structure
         by_color: dict[int, list[int]] = {}  # A colour has one swatch for each eye in which it shows.
         for swatch in members:
@@ -255,7 +258,8 @@ class Naming:
             sizes = structure.swatches.size[by_color[color]]
             is_in_both_eyes = len(sizes) == 2
             is_symmetric = is_in_both_eyes and sizes[0] == sizes[1]
-            return is_in_both_eyes, is_symmetric, sizes.sum(), structure.mosaic.lab[color, 0]
+            lightness = structure.mosaic.lab[color, 0]
+            return is_in_both_eyes, is_symmetric, sizes.sum(), lightness
 
         colors = sorted(by_color, key=rank_as_main, reverse=True)
         main = colors[0]
@@ -268,7 +272,7 @@ class Naming:
             why = self._inference(first, confidence[swatches].mean(), reason)
             token = self._token(first, stem, Role.ANCHOR, why)._replace(is_eye=True)
             has_sides = len(swatches) == 2 and (color == main or self._lies_within(swatches, by_color[main]))
-            key = ("eye", stem, color, has_sides, material)
+            key = ("eye", stem, color, has_sides, material)  # Characters share an eye token if all of these agree.
             if has_sides:
                 self._add_eye_pair(token, key, swatches)
             else:
@@ -278,7 +282,7 @@ class Naming:
         color = self.structure.swatches.color[swatch]
         if color == main_color:
             layer = self._layer(swatch)
-            return layer.name if layer and confidence >= SURE else "eye"
+            return layer.name if layer and confidence >= SURE else "eye"  # An eye on a layer of eyes is SURE.
         lightness = self.structure.mosaic.lab[:, 0]
         if lightness[color] < lightness[main_color]:
             return "pupil"
@@ -300,13 +304,14 @@ class Naming:
             self.tokens.append(token._replace(name=f"{name}-left", partner=f"{name}-right"))
             self.tokens.append(token._replace(name=f"{name}-right"))
         left_token = self._index_by_key[key]
-        is_right = self.structure.slot[swatches] == EYES + (RIGHT - ONLY)
-        self._token_of_swatch[swatches] = np.where(is_right, left_token + 1, left_token)
+        right_token = left_token + 1
+        is_right = self.structure.slot[swatches] == _RIGHT_EYE_SLOT
+        self._token_of_swatch[swatches] = np.where(is_right, right_token, left_token)
 
     def _name_detail(self, swatch: int, confidence: float) -> None:
         structure = self.structure
-        base = structure.material_of_detail.get(swatch)
-        parent = None if base is None else self.tokens[self._token_of_swatch[base]].base
+        base_swatch = structure.material_of_detail.get(swatch)  # It is None unless the detail is a material's shade.
+        parent = None if base_swatch is None else self.tokens[self._token_of_swatch[base_swatch]].base
         layer = self._layer(swatch)
         if layer and layer.role is Role.ANCHOR:
             stem = layer.name
@@ -328,7 +333,7 @@ class Naming:
     def _name_pixels_outside_figures(self) -> tuple[Ints, Ints]:
         """Return two arrays: each colour's token outside figures and backdrops, and each colour's backdrop token."""
         colors = self.structure.colors
-        token_of_color = np.full(len(colors), -1, np.int32)
+        token_of_color = np.full(len(colors), -1, np.int32)  # -1 means that the colour has no token yet.
         backdrop_of_color = np.full(len(colors), -1, np.int32)
         for index, token in enumerate(self.tokens):
             if token.role is not Role.ANCHOR and token_of_color[token.color] < 0:

@@ -46,7 +46,9 @@ class Frame(Pattern):
 
     def surroundings(self, xs: NDArray[np.intp], ys: NDArray[np.intp]) -> Colors:
         """Return, for each of these pixels, the colours of the 24 pixels around it."""
-        around: Colors = with_margin(self.colors, width=2)[ys[:, None] + _OFFSETS[:, 1], xs[:, None] + _OFFSETS[:, 0]]
+        padded = with_margin(self.colors, width=2)
+        dx, dy = _OFFSETS.T
+        around: Colors = padded[ys[:, None] + dy, xs[:, None] + dx]
         return around
 
 
@@ -85,7 +87,7 @@ class Carried(NamedTuple):
 def match(reference: Reference, frame: Frame) -> Match:
     """Align the reference with the frame. It is mirrored if that explains more pixels, or as many with fewer shifts."""
     area = max(sum(reference.counts.values()), sum(frame.counts.values()), 1)
-    shifts, explained = align(reference, frame)
+    shifts, explained = align(reference, frame)  # `explained` counts the frame's pixels that the shifts match.
     is_perfect = explained >= area and len(shifts) <= 1
     if not is_perfect:
         mirrored_shifts, mirrored_explained = align(reference.mirrored, frame)
@@ -107,7 +109,7 @@ class References:
 
     def add(self, reference: Reference) -> None:
         for color, count in reference.counts.items():
-            owners, counts = self._counts.setdefault(color, (array("q"), array("q")))
+            owners, counts = self._counts.setdefault(color, (array("q"), array("q")))  # "q" is a 64-bit integer.
             owners.append(len(self.all))
             counts.append(count)
         self._areas.append(sum(reference.counts.values()))
@@ -119,7 +121,8 @@ class References:
         for color in frame.counts.keys() & self._counts.keys():
             owners, counts = self._counts[color]
             shared[owners] += np.minimum(counts, frame.counts[color])
-        likeness = shared / np.maximum(self._areas, max(1, sum(frame.counts.values())))
+        frame_area = max(1, sum(frame.counts.values()))
+        likeness = shared / np.maximum(self._areas, frame_area)
         best = np.argsort(-likeness, kind="stable")[:_MOST_ALIGNED]
         return [self.all[index] for index in best.tolist()]
 
@@ -138,13 +141,14 @@ def carry(found: Match, frame: Frame) -> Carried:
     reference = found.reference
     shape = frame.colors.shape
     # These arrays have one plane for each shift.
-    moved_colors = np.array([shifted(reference.colors, shift, 0, shape) for shift in found.shifts])
-    moved_labels = np.array([shifted(reference.labels, shift, NONE, shape) for shift in found.shifts])
+    moved_colors = np.array([shifted(reference.colors, shift, outside=0, shape=shape) for shift in found.shifts])
+    moved_labels = np.array([shifted(reference.labels, shift, outside=NONE, shape=shape) for shift in found.shifts])
     differs = moved_colors != frame.colors
     near_differences = _sums_around(differs, reach=2)
     far_differences = _sums_around(differs, reach=4)  # In a flat area every shift fits nearby, so these decide.
     best_shift = (_NEAR_WEIGHT * near_differences + far_differences).argmin(axis=0)
-    best_shift[_pick(near_differences, best_shift) > _MANY_DIFFERENCES] = 0
+    fits_badly = _pick(near_differences, best_shift) > _MANY_DIFFERENCES
+    best_shift[fits_badly] = 0  # The first shift is that of the largest part of the figure.
 
     under = _pick(moved_labels, best_shift)
     has_same_color = frame.painted & ~_pick(differs, best_shift)
@@ -161,7 +165,7 @@ def carry(found: Match, frame: Frame) -> Carried:
 
 def _pick(planes: NDArray[np.generic], chosen: NDArray[np.intp]) -> Ints:
     """Return, at each pixel, the value of the chosen plane."""
-    picked: Ints = np.take_along_axis(planes, chosen[None], 0)[0]
+    picked: Ints = np.take_along_axis(planes, chosen[np.newaxis], axis=0)[0]  # The result has just one plane.
     return picked
 
 
@@ -182,7 +186,8 @@ def _sums_around(planes: Bits, reach: int) -> Ints:
 def _carry_color(reference: Reference, frame: Frame, pixels: Bits, shifts: Ints, carried: Carried) -> None:
     """Write labels into `carried` for these pixels of one colour. `shifts` says how far each pixel has moved."""
     ys, xs = pixels.nonzero()
-    has_color = reference.colors == frame.colors[ys[0], xs[0]]
+    color = frame.colors[ys[0], xs[0]]
+    has_color = reference.colors == color
     labels = np.unique(reference.labels[has_color])
     if len(labels) == 1:
         carried.labels[pixels] = labels[0]
@@ -195,7 +200,7 @@ def _carry_color(reference: Reference, frame: Frame, pixels: Bits, shifts: Ints,
         costs[:, column] = _least_costs(reference, candidates, surroundings, old_places)
 
     # Joined pixels mostly have one label, so the mean cost of its piece is added to each pixel's cost.
-    piece = number_pieces_by_value(pixels, corners=False)[pixels] - 1
+    piece = number_pieces_by_value(pixels, corners=False)[pixels] - 1  # Each pixel's piece, counted from 0.
     piece_totals = np.zeros((piece.max() + 1, len(labels)), np.int64)
     np.add.at(piece_totals, piece, costs)
     piece_means = piece_totals // np.bincount(piece)[:, None]
@@ -203,7 +208,7 @@ def _carry_color(reference: Reference, frame: Frame, pixels: Bits, shifts: Ints,
 
     carried.labels[pixels] = labels[costs.argmin(axis=1)]
     ranked = np.sort(costs, axis=1)
-    carried.unsure[pixels] = ranked[:, 1] - ranked[:, 0] < _SURE_MARGIN
+    carried.unsure[pixels] = ranked[:, 1] - ranked[:, 0] < _SURE_MARGIN  # The second best is nearly as good.
 
 
 def _least_costs(reference: Reference, candidates: Bits, surroundings: Colors, places: NDArray[np.intp]) -> Ints:
@@ -217,7 +222,7 @@ def _least_costs(reference: Reference, candidates: Bits, surroundings: Colors, p
     for start in range(0, len(places), _PIXELS_AT_ONCE):
         batch = slice(start, start + _PIXELS_AT_ONCE)
         # These arrays have a row for each pixel of the batch, and a column for each candidate.
-        color_cost = (surroundings[batch, None] != candidate_surroundings) @ _WEIGHTS
+        color_cost = (surroundings[batch, None] != candidate_surroundings) @ _WEIGHTS  # A weighted count of mismatches.
         across = np.abs(places[batch, 0, None] - xs)
         down = np.abs(places[batch, 1, None] - ys)
         distance_cost = np.minimum((_COST_ACROSS * across + _COST_DOWN * down) // figure_size, _MOST_DISTANCE_COST)

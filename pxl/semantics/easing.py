@@ -23,11 +23,15 @@ class Bezier:
         low, high = 0.0, 1.0
         for _ in range(40):
             middle = (low + high) / 2
-            low, high = (middle, high) if _cubic(self.x1, self.x2, middle) < time else (low, middle)
+            if _cubic(self.x1, self.x2, middle) < time:
+                low = middle
+            else:
+                high = middle
         return _cubic(self.y1, self.y2, low)
 
 
 def _cubic(first: float, second: float, t: float) -> float:
+    """One coordinate, at `t`, of the Bezier curve whose control values are 0, `first`, `second` and 1."""
     return 3 * t * (1 - t) * ((1 - t) * first + t * second) + t**3
 
 
@@ -68,7 +72,8 @@ def bounce(time: float) -> float:
 
 def elastic(time: float) -> float:
     """Overshoot the end, and then swing about it less and less."""
-    return 1 - math.pow(2, -10 * time) * math.cos(2 * math.pi * time / 0.3)
+    amplitude, period = math.pow(2, -10 * time), 0.3
+    return 1 - amplitude * math.cos(2 * math.pi * time / period)
 
 
 NAMED: dict[str, Easing] = {

@@ -29,12 +29,12 @@ AS_SAVED = LayerChoice()
 
 @dataclass(frozen=True, eq=False)
 class Metadata:
-    format: str = ""  # Its name in the table of formats.
+    format: str = ""  # The format's name in the table of formats.
     mode: str = "RGBA"  # As Pillow names them: RGBA, RGB, LA, L, or P for indexed.
     depth: int = 8  # Bits in a channel, or in an index.
     palette: Sequence[RGBA] = ()  # In the file's order, with unused entries and the colour under alpha 0.
     master: Sequence[RGBA] = ()  # The palette that its colours were mapped onto, if they were.
-    indexes: Sequence[Pixels] = ()  # Into the palette, for each frame, if they are known.
+    indexes: Sequence[Pixels] = ()  # Each frame as indexes into `palette`, if those are known.
     key: tuple[int, ...] | None = None  # The samples that stand for transparent, in a mode with no alpha.
     text: Mapping[str, str] = field(default_factory=dict)  # By PNG's keywords, such as Author and Copyright.
     pixel_ratio: tuple[int, int] = (1, 1)  # A pixel's width to its height.
@@ -42,13 +42,13 @@ class Metadata:
     backing: RGBA | None = TRANSPARENT  # The colour under alpha 0. None where the art's own colours are bled there.
     chunks: Sequence[tuple[bytes, bytes]] = ()  # Copied as they are into a new file of the same format.
     format_only: Sequence[str] = ()  # Descriptions of what those chunks hold, which other formats lose.
-    is_described: bool = False  # Its origins, boxes and borders are kept in a file beside it, so no image loses them.
+    is_described: bool = False  # Whether a file beside the image keeps its origins, boxes and borders.
     unread: Sequence[str] = ()  # Content that pxl does not read. Only repainting the file keeps it.
     file_bytes: bytes = field(default=b"", repr=False)  # The whole file. Dropped as soon as a pixel is moved.
-    layers: Sequence[str] = ()  # The names of those that were flattened.
+    layers: Sequence[str] = ()  # The names of the layers that were flattened.
     layer_choice: LayerChoice = AS_SAVED  # How those layers were chosen.
     events: Sequence[Sequence[str]] = ()  # The user data of each frame's cels.
-    files: Sequence["Metadata"] = ()  # Of numbered frames: each file's own.
+    files: Sequence["Metadata"] = ()  # For a sequence of numbered files, the metadata of each file.
 
     def reshaped(self, quarter_turns: int = 0) -> "Metadata":
         """Return the metadata for pixels that were scaled, or turned clockwise."""
@@ -71,12 +71,12 @@ class Metadata:
 
     @property
     def credit(self) -> dict[str, str]:
-        """The text that may say who made it and on what terms, without what programs say of themselves."""
+        """The text that may say who made it and on what terms, without the notes that programs add."""
         return {key: value for key, value in self.plain_text.items() if value.strip() and _is_credit(key, value)}
 
     @property
     def notes(self) -> list[str]:
-        """The keys of the text that is neither credit nor what programs say of themselves."""
+        """The keys of the text entries, except for credit, the comment, and the program's name and dates."""
         known_keys = {"Comment", *self.credit}
         return [key for key in self.text if key not in known_keys and not _STOCK_KEY.fullmatch(key)]
 
@@ -86,11 +86,13 @@ class Metadata:
 
 
 def _is_credit(key: str, value: str) -> bool:
-    return not _STOCK_COMMENT.match(value) if key == "Comment" else bool(_CREDIT.search(key))
+    if key == "Comment":
+        return not _STOCK_COMMENT.match(value)
+    return bool(_CREDIT.search(key))
 
 
 def _is_credit_property(name: str) -> bool:
-    return name.rpartition("}")[2] in _XMP_CREDIT  # ElementTree writes a name as "{namespace}name".
+    return name.split("}")[-1] in _XMP_CREDIT  # ElementTree writes a name as "{namespace}name".
 
 
 def _xmp_credit(xmp: str) -> str:
@@ -106,4 +108,5 @@ def _xmp_credit(xmp: str) -> str:
         if _is_credit_property(element.tag):
             found += [*element.itertext(), *element.attrib.values()]
         found += [value for name, value in element.attrib.items() if _is_credit_property(name)]
-    return "\n".join(dict.fromkeys(text.strip() for text in found if text.strip()))
+    distinct_lines = dict.fromkeys(text.strip() for text in found if text.strip())
+    return "\n".join(distinct_lines)

@@ -155,7 +155,7 @@ class Palette:
 
     def shades_of(self, token: str) -> set[str]:
         """Every token that derives from `token`, directly or through others."""
-        if not self._has_chains or token not in self.lineage:
+        if not self._has_chains or token not in self.lineage:  # Then only direct shades need to be sought.
             return {link.subject for link in self.derivations if link.target == token}
         import networkx as nx
 
@@ -169,20 +169,21 @@ class Palette:
 
         groups = nx.strongly_connected_components(self.lineage)
         cycles = []
-        for start in sorted(min(group) for group in groups if len(group) > 1):
+        starts = [min(group) for group in groups if len(group) > 1]  # Each group's first token by name.
+        for start in sorted(starts):
             # The shortest path from `start` down to one of its own parents, and then back to `start`, is the cycle.
             paths = nx.single_source_shortest_path(self.lineage, start)
             paths_to_parents = [paths[parent] for parent in self.lineage.predecessors(start) if parent in paths]
             tokens = [*min(paths_to_parents, key=len), start]
             links = [self.lineage.edges[parent, shade]["link"] for parent, shade in pairwise(tokens)]
-            cycles.append(links[::-1])  # Reversed, the target of each relationship is the subject of the next.
+            cycles.append(links[::-1])  # In this order, each link's target is the subject of the next link.
         return cycles
 
     def overridden(self, meaning: "Meaning") -> "Palette":
         """Return this palette with a sprite's own roles and relationships replacing those of the same tokens."""
         if not (meaning.roles or meaning.relationships):
             return self
-        merged_roles = {**self.roles, **meaning.roles}
+        merged_roles = {**self.roles, **meaning.roles}  # The sprite removes a role by setting it to None.
         roles = {token: role for token, role in merged_roles.items() if role is not None}
         links = [link for link in self.relationships if link.subject not in meaning.relationships]
         for own_links in meaning.relationships.values():

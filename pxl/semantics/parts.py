@@ -9,7 +9,7 @@ DEFAULT_CONFIDENCE = 0.35
 # In the order in which an import lists them.
 MATERIALS = ("skin", "hair", "hat", "shirt", "legs", "shoes", "cloak", "item")
 _PARTS = {word: word for word in (*MATERIALS, "outline", "eye", "mouth")} | {"eyes": "eye", "pupil": "eye"}
-SECOND_RAMP = "(-detail)?(-[0-9]+)?"  # How the names of a part's other materials end.
+SECOND_RAMP = "(-detail)?(-[0-9]+)?"  # A pattern for what may follow a part's name, as in `hair-2` or `hair-detail`.
 
 
 def part_of(token: str) -> str | None:
@@ -28,7 +28,8 @@ def other_side(token: str) -> str:
     >>> [other_side(name) for name in ("eye-left", "right-eye", "bright")]
     ['eye-right', 'left-eye', 'bright']
     """
-    return "-".join({"left": "right", "right": "left"}.get(word, word) for word in token.split("-"))
+    opposites = {"left": "right", "right": "left"}
+    return "-".join(opposites.get(word, word) for word in token.split("-"))
 
 
 class Namer:
@@ -41,10 +42,10 @@ class Namer:
     def claim(self, stem: str, *endings: str) -> str:
         """Return `stem`, numbered if need be, so that it is unused with each of these endings. Reserve those names."""
         endings = endings or ("",)
-        first_name = stem + endings[0]  # Counting goes on from the last number that was tried for this name.
+        counter_key = stem + endings[0]  # A later call with the same key continues from the last number tried.
         while True:
-            self._counts[first_name] += 1
-            count = self._counts[first_name]
+            self._counts[counter_key] += 1
+            count = self._counts[counter_key]
             name = stem if count == 1 else f"{stem}-{count}"
             if self.taken.isdisjoint(name + ending for ending in endings):
                 self.taken.update(name + ending for ending in endings)

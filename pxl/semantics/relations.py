@@ -14,7 +14,7 @@ from pxl.geometry.mask import EMPTY, Mask, grow, same_bits, union, with_margin
 from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Match, Palette, Relation, Relationship, Role
 
-_MIN_SIZE_RATIO = 0.75  # Of the smaller side of a pair that is matched by size, to the larger.
+_MIN_SIZE_RATIO = 0.75  # In a pair that is matched by size, the smaller has at least this share of the larger's pixels.
 
 
 class Status(Enum):
@@ -29,8 +29,8 @@ class Side(NamedTuple):
 
     name: str
     regions: Sequence[Region]
-    flat: Mask
-    shape: Mask
+    flat: Mask  # Its pixels in the drawing's flat map, which come from no region.
+    shape: Mask  # All its pixels: those of `flat` and of `regions`.
 
     def area(self) -> Mask:
         """The shape before its `except` was taken out, plus the holes that it encloses."""
@@ -48,8 +48,8 @@ class Verdict(NamedTuple):
 
 def judge(drawing: Drawing, link: Relationship) -> Verdict:
     """Test a relationship about shapes against a drawing's pixels."""
-    subject = _side(drawing, link.subject, link.of_region)
-    target = _side(drawing, link.target, link.of_region)
+    subject = _side(drawing, link.subject, regions_first=link.of_region)
+    target = _side(drawing, link.target, regions_first=link.of_region)
     if not (subject.shape and target.shape):
         # A drawn subject needs its target. In a pair, either side needs the other.
         needs_partner = subject.shape or (target.shape and link.type is Relation.PAIRED_WITH)
@@ -73,7 +73,7 @@ def fails(drawing: Drawing, link: Relationship) -> bool:
 def _side(drawing: Drawing, name: str, regions_first: bool) -> Side:
     if regions_first and name in drawing.regions_by_name:
         region = drawing.regions_by_name[name]
-        return Side(name, [region], EMPTY, region.shape)
+        return Side(name, [region], flat=EMPTY, shape=region.shape)
     regions, flat = drawing.regions_of(name), drawing.flat_shape(name)
     return Side(name, regions, flat, union([flat, *(region.shape for region in regions)]))
 
@@ -83,12 +83,13 @@ def _outside(drawing: Drawing, subject: Side, target: Side) -> Mask:
     if target.shape.holds(subject.shape):
         return EMPTY
     outside = subject.shape - target.area()
-    if not (outside and subject.flat and target.flat):
+    are_both_flat = subject.flat and target.flat
+    if not outside or not are_both_flat:
         return outside
-    # A flat layer does not record what lies under a pixel, so each piece of the subject is judged by its neighbours.
+    # A flat map does not record what lies under a pixel, so each piece of the subject is judged by its neighbours.
     assert drawing.flat is not None
-    votes = _containment_votes(drawing.palette, subject.name, target.name)
-    return outside - _pieces_voted_inside(subject.flat, votes[drawing.flat])
+    vote_of_token = _containment_votes(drawing.palette, subject.name, target.name)
+    return outside - _pieces_voted_inside(subject.flat, vote_of_token[drawing.flat])
 
 
 def _containment_votes(palette: Palette, subject: str, target: str) -> NDArray[np.int8]:
@@ -111,17 +112,19 @@ def _pieces_voted_inside(mask: Mask, votes: NDArray[np.int8]) -> Mask:
     """Return the pieces of the mask whose neighbours' votes add up to 0 or more. A pixel off the canvas votes -1."""
     box = mask.box.grown(1)
     piece_map, count = number_pieces(mask.window(box), corners=True)
-    box_votes = with_margin(votes, -1)[box.moved(1, 1).slices]  # The margin moves every pixel by (1, 1).
+    padded_votes = with_margin(votes, outside=-1)
+    box_votes = padded_votes[box.moved(1, 1).slices]  # The margin moves every pixel by (1, 1).
     # From here on, a pixel is an index into the flattened box. Piece 0 is all that lies outside the mask.
     piece_of, vote_of = piece_map.ravel(), box_votes.ravel()
-    pixels = np.flatnonzero(piece_of)[:, None]
+    pixels = np.flatnonzero(piece_of)[:, None]  # This is a column, so `neighbours` has a row for each pixel.
     neighbours = pixels + np.array([-box.width, -1, 1, box.width])  # Above, left, right and below.
     # Each (piece, neighbour) pair is packed into one number, so that a neighbour votes only once for a piece.
     pairs = piece_of[pixels] * np.int64(piece_of.size) + neighbours
-    distinct_pairs = np.unique(pairs[piece_of[neighbours] == 0])
+    is_outside_mask = piece_of[neighbours] == 0
+    distinct_pairs = np.unique(pairs[is_outside_mask])
     pieces, voters = np.divmod(distinct_pairs, piece_of.size)
     totals = np.bincount(pieces, weights=vote_of[voters], minlength=count + 1)
-    return Mask.of((piece_map > 0) & (totals >= 0)[piece_map], box.left, box.top)
+    return Mask.of((piece_map > 0) & (totals[piece_map] >= 0), box.left, box.top)
 
 
 def _touching(first: Mask, second: Mask) -> bool:
@@ -150,12 +153,14 @@ def shade_step(palette: Palette, link: Relationship) -> float:
     """How much lighter a derived token looks than its parent, when it lies on it."""
     parent = palette.colors[link.target]
     shade = palette.colors[link.subject]
-    return lightness(shade if shade[3] == 255 else over(shade, parent)) - lightness(parent)
+    is_opaque = shade[3] == 255
+    return lightness(shade if is_opaque else over(shade, parent)) - lightness(parent)
 
 
 def shade_runs_right(palette: Palette, link: Relationship, role: Role | None) -> bool:
     """Whether a shadow is darker than its parent, and a highlight lighter."""
-    if role not in (Role.SHADOW, Role.HIGHLIGHT) or not {link.subject, link.target} <= palette.colors.keys():
+    have_colors = link.subject in palette.colors and link.target in palette.colors
+    if role not in (Role.SHADOW, Role.HIGHLIGHT) or not have_colors:
         return True
     step = shade_step(palette, link)
     return step < 0 if role is Role.SHADOW else step > 0

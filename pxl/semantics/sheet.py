@@ -47,7 +47,8 @@ class PackedFrame(NamedTuple):
         return not self.turns and self.size == (self.cell.width, self.cell.height)
 
     def unpacked(self, sheet: Pixels) -> Pixels:
-        frame = np.zeros((self.size[1], self.size[0], 4), np.uint8)
+        width, height = self.size
+        frame = np.zeros((height, width, 4), np.uint8)
         frame[self.kept.slices] = np.rot90(sheet[self.cell.slices], -self.turns)
         return frame
 
@@ -87,10 +88,10 @@ class Clip(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class SheetData:
     file: Path
-    image: str  # The image that it describes, from the file's folder. Empty if it does not say.
+    image: str  # The sheet's path, relative to the folder of `file`. It is empty if the file names no image.
     frames: Sequence[PackedFrame] = ()
     clips: Sequence[Clip] = ()
-    grid: Grid | None = None  # If the frames are the cells of one.
+    grid: Grid | None = None  # It is set if the frames are the cells of a regular grid.
     key: str | None = None  # The colour that stands for transparent.
     size: Size | None = None  # Of the image, when the file was written.
     pixels: Pixels | None = field(default=None, repr=False)  # Those of the sheet, once it is cut.
@@ -100,6 +101,7 @@ class SheetData:
 
 def pivot_point(x: float, y: float, size: Size) -> Point | None:
     """Convert a pivot from shares of the size to pixels. None stands for a centre that lies inside a pixel."""
-    if (x, y) == (0.5, 0.5) and (size[0] % 2 or size[1] % 2):
+    width, height = size
+    if (x, y) == (0.5, 0.5) and (width % 2 or height % 2):
         return None
-    return round(x * size[0]), round(y * size[1])
+    return round(x * width), round(y * height)

@@ -86,6 +86,7 @@ class _Axis:
         self._cuttable = slice(self._painted_start + 1, self._painted_end)
         self.mean_filled = float(self.filled[used].mean())
         self._most_in_gutter = _SPILL * self.mean_filled  # A column with no more painted pixels may be a gutter.
+        # These count each column's pixels that touch the column before, and those that also continue its colour.
         self.touching, self.continuing = _crossings(is_painted, rgb_planes)
         self._log_odds = self._cut_log_odds()
         self._edge_repeats = _edge_repeats(colors)
@@ -100,7 +101,8 @@ class _Axis:
 
     def _cut_log_odds(self) -> Floats:
         """Return the log odds that each column begins a cell, from its rank by how much art runs into it."""
-        filled_nearby = np.convolve(self.filled, np.ones(2 * _NEARBY + 1))[_NEARBY:-_NEARBY] + 1
+        window_sums = np.convolve(self.filled, np.ones(2 * _NEARBY + 1))[_NEARBY:-_NEARBY]  # One for each column.
+        filled_nearby = window_sums + 1  # The 1 prevents a division by zero.
         crossing = ((self.continuing + self.touching / 4) / filled_nearby)[self._cuttable]
         # Equal columns share a range of ranks, which run from 0 to 1.
         ranked = np.sort(crossing)
@@ -115,7 +117,7 @@ class _Axis:
     def _correlation(self, period: int) -> float:
         """Return the correlation between the columns and the columns one period later."""
         profile = (self.filled + self.continuing)[self._painted_start : self._painted_end]
-        if len(profile) - period < 3:
+        if len(profile) - period < 3:  # Too few columns overlap.
             return 0
         later = profile[period:] - profile[period:].mean()
         earlier = profile[:-period] - profile[:-period].mean()
@@ -126,7 +128,7 @@ class _Axis:
         repeats = self._edge_repeats
         reach = max(2, period // 4)
         nearby = repeats[max(1, period - reach) : period + reach + 1]
-        one_pixel_off = repeats[period - 1 : period + 2 : 2]
+        one_pixel_off = repeats[period - 1 : period + 2 : 2]  # These are the values at period - 1 and period + 1.
         lead_over_nearby = repeats[period] - nearby.mean()
         lead_over_adjacent = repeats[period] - one_pixel_off.max()
         # Both are capped, since twice the true period may repeat far better still.
@@ -151,7 +153,8 @@ class _Axis:
             first_cut = margin + period * (first_cell_with_art + 1)
             cuts = range(first_cut, min(self._painted_end, starts[-1] + 1), period)
             score = _round_size_bonus(size) - cost
-            art_meets_cell_edge = any(filled[margin::period]) or any(filled[margin + size - 1 :: period])
+            first_columns, last_columns = slice(margin, None, period), slice(margin + size - 1, None, period)
+            art_meets_cell_edge = any(filled[first_columns]) or any(filled[last_columns])
             if spacing and not art_meets_cell_edge and self.length % period == 0:
                 score -= 0.5  # The gutter could just as well be part of the cell.
             yield _Division(score, size, cuts)
@@ -166,7 +169,7 @@ class _Axis:
 
     def _are_gutters_empty(self, first: int, spacing: int, period: int) -> bool:
         for start in range(first, first + spacing):
-            gutter = self._filled_list[start : self._painted_end : period]
+            gutter = self._filled_list[start : self._painted_end : period]  # This is one column of every gutter.
             if sum(gutter) > self._most_in_gutter * len(gutter):
                 return False
         return True
@@ -174,13 +177,13 @@ class _Axis:
     def _evidence(self, cuts: range, spacing: int) -> float:
         """Return how strongly the art suggests these cuts, as a weighted sum of measurements."""
         # Art may spill into a gutter, so each cut is judged at the best of its gutter's columns.
-        columns = np.array(cuts) - np.arange(spacing + 1)[:, None]
+        columns = np.array(cuts) - np.arange(spacing + 1)[:, None]  # Row n has the places n pixels before the cuts.
         log_odds = self._log_odds[columns].max(axis=0).mean()
         leak = self.continuing[columns].min(axis=0).mean() / (self.continuing[self._cuttable].mean() + 1e-9)
         is_clean = not self.touching[columns].min(axis=0).any()
         count = len(self.art_before(cuts))  # Several cuts in one empty gap count as one.
 
-        evidence = count * 1.4 * (log_odds + 1)
+        evidence = count * 1.4 * (log_odds + 1)  # The numbers in this sum are weights fitted to real sheets.
         evidence += np.sqrt(count) * (15 * self.repeat_peak(cuts.step) - 5 * np.sqrt(leak))
         evidence += (1.5 if is_clean else 0) + 0.6 * self.correlation(cuts.step)
         if spacing:  # Art that ends abruptly on both sides of a gap shows that the gap is a gutter.
@@ -199,6 +202,7 @@ class _Axis:
             limit = self.length if is_power_of_two else self.length // 3
             cost = 0.5 if is_power_of_two else 5.0
             costs = {size: cost for size in _PADDED_CELL_SIZES if size < limit}
+        # The cheapest space comes last, so that it replaces a higher cost for the same size.
         for space_after, cost in ((0, 1.0), (spacing, 0.6), (margin + spacing, 0.6), (margin, 0.0)):
             for period in _divisors(self.length - margin - space_after + spacing):
                 if period - spacing >= _SMALLEST_CELL:
@@ -233,7 +237,7 @@ def _edge_repeats(colors: NDArray[np.uint32]) -> Floats:
     """Return, for each distance along a row, the share of the edges that have another edge at that distance."""
     length = colors.shape[1]
     rows = np.flatnonzero(colors.any(axis=1))
-    rows = rows[:: len(rows) // _MOST_LINES + 1]
+    rows = rows[:: len(rows) // _MOST_LINES + 1]  # Keep at most _MOST_LINES of the painted rows, evenly spaced.
     sample = colors[rows]
     differs_from_left = sample != np.roll(sample, 1, axis=1)
     differs_from_above = sample != colors[rows - 1]
@@ -241,7 +245,7 @@ def _edge_repeats(colors: NDArray[np.uint32]) -> Floats:
     # The inverse transform of the power spectrum is the autocorrelation: the number of matches at each distance.
     power = np.abs(np.fft.rfft(edges, 2 * length)) ** 2
     matches = np.fft.irfft(power.sum(axis=0))[:length].round()
-    # An edge can match only if the art extends that far beyond it. The direction with fewer such edges counts.
+    # At each distance, only the edges that far from the art's end can match. The lower count of the two ends is used.
     edges_by_column = np.trim_zeros(edges.sum(axis=0))
     possible = np.minimum(edges_by_column.cumsum(), edges_by_column[::-1].cumsum())[::-1]
     shares: Floats = np.zeros(length)
@@ -274,7 +278,7 @@ def _layout_cost(margin: int, spacing: int) -> float:
         cost += 0.6 + 0.1 * margin
     if spacing:
         cost += 0.4 + 0.1 * spacing
-    if margin and spacing not in (margin, 2 * margin):
+    if margin and spacing not in (margin, 2 * margin):  # Padding around each cell would give one of these spacings.
         cost += 1
     return cost
 
@@ -297,21 +301,22 @@ def guess_grid(pixels: Pixels) -> GridGuess | None:
     guess = guess_grid(pixels[::scale, ::scale])
     if not guess:
         return None
-    lengths = [scale * length for length in guess.grid]
-    return GridGuess(Grid(*lengths), guess.is_sure)
+    width, height, margin, spacing = (scale * length for length in guess.grid)
+    return GridGuess(Grid(width, height, margin, spacing), guess.is_sure)
 
 
 def _guess_native_grid(pixels: Pixels) -> GridGuess | None:
     """Do the work of `guess_grid` for art that is not enlarged."""
     colors = np.where(pixels[..., 3] > 0, packed(pixels), 0)
-    rgb_planes = np.ascontiguousarray(np.moveaxis(pixels[..., :3], 2, 0))
+    rgb_planes = np.ascontiguousarray(np.moveaxis(pixels[..., :3], 2, 0))  # It is indexed [channel, y, x].
     across = _Axis(colors, rgb_planes)
     down = _Axis(colors.T, rgb_planes.swapaxes(1, 2))
     candidates = sorted(_candidates(across, down), key=lambda candidate: -candidate.score)
     if not candidates or candidates[0].score <= _CONVINCING:
         return None
     best = candidates[0]
-    cut_axes = [(axis, cuts) for axis, cuts in ((across, best.column_cuts), (down, best.row_cuts)) if cuts]
+    both_axes = [(across, best.column_cuts), (down, best.row_cuts)]
+    cut_axes = [(axis, cuts) for axis, cuts in both_axes if cuts]
     # Loose props leave empty lanes by chance, but they do not repeat.
     strength = best.score + _REPEAT_WEIGHT * max(axis.repeat_peak(cuts.step) for axis, cuts in cut_axes)
     if strength < _LIKELY_STRENGTH or not _is_sheet(best.grid, colors, cut_axes):
@@ -345,16 +350,22 @@ def _candidates(across: _Axis, down: _Axis) -> Iterator[_Candidate]:
 
 def _is_sheet(grid: Grid, colors: NDArray[np.uint32], cut_axes: list[tuple[_Axis, range]]) -> bool:
     """Return whether this grid cuts the image into separate figures, or into the tiles of a tile set."""
-    if colors.size > limits.CELLS * grid.width * grid.height:
+    if _cell_count(colors, grid) > limits.CELLS:
         return False
-    leak = max(axis.leak(axis.touching, cuts) for axis, cuts in cut_axes)
+    # A leak is how much runs across the cuts. Here it is paint of any colour, so it says how much the cells touch.
+    contact = max(axis.leak(axis.touching, cuts) for axis, cuts in cut_axes)
     correlation = max(axis.correlation(cuts.step) for axis, cuts in cut_axes)
     # The more the cells touch, the more alike they must be to count as figures.
-    needed_correlation = _LEAST_CORRELATION + leak / 3 if leak > _NEGLIGIBLE_LEAK else 0
-    if leak < _MOST_FIGURE_LEAK and correlation > needed_correlation:
+    needed_correlation = _LEAST_CORRELATION + contact / 3 if contact > _NEGLIGIBLE_LEAK else 0
+    if contact < _MOST_FIGURE_LEAK and correlation > needed_correlation:
         return _holds_figures(colors, grid)
-    has_seams = max(axis.leak(axis.continuing, cuts) for axis, cuts in cut_axes) < _MOST_SEAM_LEAK
-    return leak > _LEAST_TILE_LEAK and has_seams and _is_tileset(colors, grid)
+    # Tiles touch each other, but their colours do not continue across the cuts.
+    color_continuity = max(axis.leak(axis.continuing, cuts) for axis, cuts in cut_axes)
+    return contact > _LEAST_TILE_LEAK and color_continuity < _MOST_SEAM_LEAK and _is_tileset(colors, grid)
+
+
+def _cell_count(colors: NDArray[np.uint32], grid: Grid) -> float:
+    return colors.size / (grid.width * grid.height)
 
 
 def _painted_cells(colors: NDArray[np.uint32], grid: Grid) -> list[NDArray[np.uint32]]:
@@ -365,12 +376,12 @@ def _painted_cells(colors: NDArray[np.uint32], grid: Grid) -> list[NDArray[np.ui
 
 def _holds_figures(colors: NDArray[np.uint32], grid: Grid) -> bool:
     """Return False if there are only a few cells, and at least half of them hold scattered things."""
-    if colors.size > _FEW_CELLS * grid.width * grid.height:
+    if _cell_count(colors, grid) > _FEW_CELLS:
         return True
     cells = _painted_cells(colors, grid)
     solid_count = 0
     for cell in cells:
-        art = Mask.of(cell != 0).bits
+        art = Mask.of(cell != 0).bits  # It is cropped to the painted pixels.
         has_no_gap = art.any(axis=0).all() and art.any(axis=1).all()
         if has_no_gap or art.mean() > _LEAST_SOLID_SHARE:
             solid_count += 1

@@ -21,7 +21,7 @@ _FRAMED_AREA = 0.65  # A picture with a thin frame covers at least this share of
 
 
 def detect_key(pixels: Pixels) -> RGBA | None:
-    """Return the colour that surrounds the art of an opaque image, if any. A sky that the ground cuts off does not."""
+    """Return the colour that surrounds the art of an opaque image, if any. A sky above the ground is not a key."""
     if pixels[..., 3].min() < 255:
         return None
     colors = packed(pixels)
@@ -31,7 +31,8 @@ def detect_key(pixels: Pixels) -> RGBA | None:
     shares = [np.mean(side == commonest) for side in sides]
     surrounds_art = min(shares) > _LEAST_OF_EACH_SIDE and np.mean(shares) >= _LEAST_OF_BORDER
     key = unpacked(commonest)
-    least_area = _LEAST_BLACK_AREA if max(key[:3]) < _DARKEST else _LEAST_AREA
+    is_black = max(key[:3]) < _DARKEST
+    least_area = _LEAST_BLACK_AREA if is_black else _LEAST_AREA
     if surrounds_art and _is_background(colors == commonest, least_area):
         return key
     # Tiles can fill most of the border, but hardly any art has much pure magenta.
@@ -41,16 +42,17 @@ def detect_key(pixels: Pixels) -> RGBA | None:
 
 def _is_background(is_key: Bits, least_area: float) -> bool:
     """Return whether these pixels cover enough of the image, and are more than a thin frame round one picture."""
-    art = Mask.of(~is_key).bits
+    art = Mask.of(~is_key).bits  # It is cropped to the art's box.
     if not art.size or is_key.mean() < least_area:
         return False
     is_rectangle = np.concatenate([art[0], art[-1], art[:, 0], art[:, -1]]).mean() > _RECTANGLE_BORDER
-    has_gutter = not (art.any(axis=0).all() and art.any(axis=1).all())
-    return bool(has_gutter or not is_rectangle or art.size < _FRAMED_AREA * is_key.size)
+    has_gutter = not (art.any(axis=0).all() and art.any(axis=1).all())  # Some column or row has no art.
+    is_framed_picture = is_rectangle and not has_gutter and art.size >= _FRAMED_AREA * is_key.size
+    return not is_framed_picture
 
 
 def is_backdrop(key: RGBA) -> bool:
-    """Whether the art may use this colour too. A key such as magenta is chosen because the art does not.
+    """Whether this is a grey, a near black or a near white, which the art may use too, unlike a key such as magenta.
 
     >>> is_backdrop((255, 255, 240, 255)), is_backdrop((255, 0, 255, 255))
     (True, False)
@@ -65,7 +67,7 @@ def without_key(pixels: Pixels, key: RGBA, *, outside_only: bool = False) -> Pix
     colors = packed(result)  # This is a view, so writing to it changes `result`.
     is_key = colors == packed(np.array(key, np.uint8))
     if outside_only:
-        art = Mask.of(~is_key & (colors != 0))
+        art = Mask.of(~is_key & (colors != 0))  # 0 is a transparent pixel.
         is_key &= ~enclosed(art).window(Box(0, 0, *size_of(pixels)))
     colors[is_key] = 0
     return result

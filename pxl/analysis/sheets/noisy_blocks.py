@@ -13,7 +13,7 @@ from pxl.color.quantizer import reduce_colors
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 3, 128
 _FEWEST_BLOCKS = 6
 _MOST_CLUSTERED = 1024
-_CONVINCING = 0.5  # Of the share of the edges that lie on a grid, beyond chance.
+_CONVINCING = 0.5  # The best fit must be at least this far along the way from a chance fit to a perfect one.
 _ON_THE_GRID = 0.9  # A regular grid is used if it meets this share of the edges that an uneven one can.
 _UNEVENNESS = 2.0  # The cost of a block of twice the size, in strong edges.
 _MOST_SAMPLED_LINES = 1024
@@ -32,7 +32,8 @@ def _edges(frames: Sequence[Pixels]) -> tuple[Floats, Floats]:
     columns, rows = np.zeros(width), np.zeros(height)
     for frame in frames:
         for strengths, lines in ((columns, frame), (rows, frame.swapaxes(0, 1))):
-            sample = lines[:: len(lines) // _MOST_SAMPLED_LINES + 1].astype(np.float32)
+            step = len(lines) // _MOST_SAMPLED_LINES + 1
+            sample = lines[::step].astype(np.float32)
             # Differences are squared, so that noise counts for little.
             strengths[1:] += (np.diff(sample, axis=1) ** 2).sum(axis=(0, 2))
     return _peaks(columns), _peaks(rows)
@@ -42,20 +43,22 @@ def _peaks(strengths: Floats) -> Floats:
     """Keep only the local maxima, less the level of the noise."""
     before = np.append(0, strengths[:-1])
     after = np.append(strengths[1:], 0)
-    above_noise = np.maximum(0, strengths - np.quantile(strengths, 0.25))
+    above_noise = np.maximum(0, strengths - np.quantile(strengths, 0.25))  # The lowest quarter is taken for noise.
     return np.where((strengths > before) & (strengths >= after), above_noise, 0)
 
 
 def guess_block_size(frames: Sequence[Pixels]) -> float:
     """Return the size, which may be fractional, of the grid that the edges lie on, or 1 if there is none."""
-    axes = [(edges.nonzero()[0], edges[edges > 0]) for edges in _edges(frames) if edges.any()]
+    # For the columns and for the rows, this holds the places of the edges and their strengths.
+    axes = [(np.flatnonzero(edges), edges[edges > 0]) for edges in _edges(frames) if edges.any()]
     largest = min(_LARGEST_BLOCK, min(frames[0].shape[:2]) / _FEWEST_BLOCKS)
     if len(axes) < 2 or largest < _SMALLEST_BLOCK:
         return 1
     # A frequency is 1 / block size. They are so close that no line of the grid moves by more than a tenth of a block.
-    frequencies = np.arange(1 / largest, 1 / (_SMALLEST_BLOCK - 0.05), 0.1 / max(frames[0].shape[:2]))
-    fit = (_grid_fit(frequencies, *axes[0]) + _grid_fit(frequencies, *axes[1])) / 2
-    fit = fit.round(6)
+    highest = 1 / (_SMALLEST_BLOCK - 0.05)  # The 0.05 brings the smallest block itself into the range.
+    frequencies = np.arange(1 / largest, highest, step=0.1 / max(frames[0].shape[:2]))
+    column_fit, row_fit = (_grid_fit(frequencies, places, strengths) for places, strengths in axes)
+    fit = ((column_fit + row_fit) / 2).round(6)
     # A few edges fit some grid by chance. This is the fit that edges in random places would have.
     chance = np.mean([np.sqrt((strengths**2).sum()) / strengths.sum() for _, strengths in axes])
     if fit.max() - chance < _CONVINCING * (1 - chance) or chance > _MOST_CHANCE_FIT:
@@ -79,7 +82,7 @@ def _grid_fit(frequencies: Floats, places: NDArray[np.intp], strengths: Floats) 
 def denoised_frames(frames: Sequence[Pixels], size: int, most_colors: int) -> list[Pixels]:
     """Reduce each block of about this size to one pixel, which has the median colour of the block's middle."""
     guess = guess_block_size(frames)
-    exact_size = guess if round(guess) == size else size
+    exact_size = guess if round(guess) == size else size  # A guess that agrees with `size` adds its fraction.
     column_edges, row_edges = _edges(frames)
     columns = _middles(_cuts(column_edges, exact_size))
     rows = _middles(_cuts(row_edges, exact_size))
@@ -105,7 +108,7 @@ def _merged_colors(frames: Sequence[Pixels], most: int) -> list[Pixels]:
     is_painted = stack[..., 3] > 0
     colors, color_of_pixel, counts = np.unique(stack[is_painted], axis=0, return_inverse=True, return_counts=True)
     if len(colors) > most:
-        groups = cut_tree(linkage(colors, "average"), most).ravel()
+        groups = cut_tree(linkage(colors, method="average"), n_clusters=most).ravel()  # Each colour's cluster.
         for group in range(most):
             members = colors[groups == group]
             mean = np.average(members, axis=0, weights=counts[groups == group])
@@ -117,7 +120,7 @@ def _merged_colors(frames: Sequence[Pixels], most: int) -> list[Pixels]:
 
 def _middles(cuts: Sequence[int]) -> NDArray[np.intp]:
     """Return five places in each block, away from its blurred edges."""
-    shares = np.linspace(0.25, 0.74, 5)
+    shares = np.linspace(0.25, 0.74, num=5)  # The last stops short of 0.75, where the block's last quarter begins.
     return np.array([start + (shares * (end - start)).astype(np.intp) for start, end in pairwise(cuts)])
 
 
@@ -128,14 +131,14 @@ def _cuts(edges: Floats, size: float) -> list[int]:
     grids = [np.arange(offset, length, step) for offset in range(min(length, step))]
     regular = max(grids, key=lambda grid: edges[grid].sum()).tolist()
     cuts = regular
-    if size >= _SMALLEST_BLOCK - 0.5 and edges.any():
+    if size >= _SMALLEST_BLOCK - 0.5 and edges.any():  # The size rounds to at least the smallest block.
         uneven = _cuts_at_edges(edges, size)
-        drift_in_blocks = abs(size - step) * length / size**2
+        drift_in_blocks = abs(size - step) * length / size**2  # How far the rounded step strays over the whole length.
         if drift_in_blocks >= 0.5 or edges[regular].sum() < _ON_THE_GRID * edges[uneven].sum():
             cuts = uneven
     if cuts[0] >= size / 2:
         cuts = [0, *cuts]
-    if length - cuts[-1] >= size / 2 or len(cuts) == 1:
+    if length - cuts[-1] >= size / 2 or len(cuts) == 1:  # Two cuts are needed to make even one block.
         cuts = [*cuts, length]
     return cuts
 
@@ -147,15 +150,16 @@ def _cuts_at_edges(edges: Floats, size: float) -> list[int]:
     costs = _UNEVENNESS * ((steps - size) / size) ** 2
     # For each place, these hold the best score of any cuts that end there, and the cut before it.
     scores = gains.copy()
-    previous = np.full(len(edges), -1)
+    previous = np.full(len(edges), -1)  # -1 marks a first cut.
     block = int(np.ceil(size))
     for place in range(block, len(edges)):
         starts = place - steps[steps <= place]
         options = scores[starts] - costs[: len(starts)]
         previous[place] = starts[options.argmax()]
         scores[place] += options.max()
-    last_block = max(0, len(edges) - block)
-    cuts = [last_block + int(scores[last_block:].argmax())]
+    # Take the best place in the last block, and follow its cuts backwards.
+    last_block_start = max(0, len(edges) - block)
+    cuts = [last_block_start + int(scores[last_block_start:].argmax())]
     while previous[cuts[-1]] >= 0:
         cuts.append(int(previous[cuts[-1]]))
     return _respaced(cuts[::-1], gains, size)
@@ -163,11 +167,13 @@ def _cuts_at_edges(edges: Floats, size: float) -> list[int]:
 
 def _respaced(cuts: list[int], gains: Floats, size: float) -> list[int]:
     """Keep the cuts that lie on an edge, and space the others evenly, so that a fractional size does not drift."""
+    length = len(gains)  # `gains` has the strength of the edge at each column or row.
+    low_limit, high_limit = -0.5, length - 0.5  # A place between these rounds to a pixel of the image.
     on_edges = [cut for cut in cuts if gains[cut] > _FAINTEST_EDGE] or cuts[:1]
-    backwards_from_first = np.arange(on_edges[0], -0.5, -size)
-    places = sorted(backwards_from_first[1:])
+    backwards_from_first = np.arange(on_edges[0], low_limit, -size)
+    places = sorted(backwards_from_first[1:])  # The first cut itself is added below.
     for start, end in pairwise(on_edges):
         block_count = max(1, round((end - start) / size))
         places.extend(np.linspace(start, end, block_count, endpoint=False))
-    places.extend(np.arange(on_edges[-1], len(gains) - 0.5, size))
+    places.extend(np.arange(on_edges[-1], high_limit, size))
     return [round(place) for place in places]

@@ -32,7 +32,7 @@ def detect_pixel_size(frames: Sequence[Pixels]) -> int:
     ys = np.flatnonzero(row_changes)
     if not xs.size and not ys.size:
         return 1
-    steps = np.diff(xs).tolist() + np.diff(ys).tolist()
+    steps = [*np.diff(xs).tolist(), *np.diff(ys).tolist()]  # These are the distances from one change to the next.
     if len(steps) >= _ENOUGH_STEPS:
         return math.gcd(*steps)
     # With so little evidence, the blocks must also line up with the image's edges.
@@ -52,11 +52,12 @@ def native_frames(frames: Sequence[Pixels], size: int) -> list[Pixels]:
     height, width = frames[0].shape[:2]
     block_heights = np.diff(ys, append=height)
     block_widths = np.diff(xs, append=width)
-    natives = [frame[ys][:, xs] for frame in frames]
+    natives = [frame[ys][:, xs] for frame in frames]  # Each block gives its top left pixel.
     for index, (frame, native) in enumerate(zip(frames, natives)):
         enlarged = packed(native).repeat(block_heights, axis=0).repeat(block_widths, axis=1)
         differs = enlarged != packed(frame)
         if differs.any():
+            # Find the first block that differs, to name it in the error.
             differs_by_band = np.logical_or.reduceat(differs, ys, axis=0)
             differs_by_block = np.logical_or.reduceat(differs_by_band, xs, axis=1)
             row, column = np.argwhere(differs_by_block)[0]
@@ -78,9 +79,9 @@ def _block_starts(changes: NDArray[np.intp], size: int) -> NDArray[np.intp]:
     """Return where blocks begin on one axis: at multiples of `size`, unless most changes lie at another offset."""
     length = len(changes)
     step = min(size, length)
-    changes_by_offset = np.bincount(np.arange(length) % step, changes)
+    changes_by_offset = np.bincount(np.arange(length) % step, weights=changes)
     has_majority = changes_by_offset.max() > _CLEAR_MAJORITY * changes_by_offset.sum()
-    # A single change proves nothing about an image that whole blocks fill.
+    # If the length is a whole number of blocks, a single change is too little evidence that the image was cropped.
     may_be_cropped = np.count_nonzero(changes) > 1 or length % step > 0
     offset = changes_by_offset.argmax() if has_majority and may_be_cropped else 0
-    return np.union1d([0], np.arange(offset, length, step))
+    return np.union1d([0], np.arange(offset, length, step))  # A cropped first block still begins at 0.

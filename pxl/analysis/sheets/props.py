@@ -36,7 +36,7 @@ def split_pieces(pixels: Pixels) -> list[Mask]:
     budget = limits.Budget()
     for found in regionprops(numbers, cache=False):
         top, left, bottom, right = found.bbox
-        budget.spend((bottom - top) * (right - left))
+        budget.spend((bottom - top) * (right - left))  # This raises if the boxes hold too many pixels in all.
         pieces.append(Mask(found.image, Box(left, top, right, bottom)))
     if count < 2:
         return pieces
@@ -50,7 +50,8 @@ def _join_fragments(pieces: list[Mask], neighbours: list[tuple[int, int, int]]) 
     merged_into = list(range(len(props)))
     # Specks are many but cover little, so the typical area is that at which a quarter of all pixels is reached.
     areas = np.sort([prop.area for prop in props])
-    typical_area = int(areas[areas.cumsum().searchsorted(areas.sum() / 4)])
+    typical_index = areas.cumsum().searchsorted(areas.sum() / 4)
+    typical_area = int(areas[typical_index])
 
     def root(index: int) -> int:
         while merged_into[index] != index:
@@ -74,7 +75,7 @@ def _belongs(small: _Prop, large: _Prop, gap: int, typical_area: int) -> bool:
     shared = small.box & large.box
     shared_area = 0 if shared.is_empty else shared.width * shared.height
     overlap = shared_area / (small.box.width * small.box.height)
-    side = math.sqrt(large.box.width * large.box.height)
+    side = math.sqrt(large.box.width * large.box.height)  # The larger a prop is, the further its fragments may lie.
     is_speck = small.area <= min(typical_area / _SPECK_RATIO, _LARGEST_SPECK)
     if is_speck:
         return overlap > 0 or gap <= max(_SPECK_REACH, side / 3)
@@ -90,8 +91,8 @@ def _neighbours(numbers: Ints) -> list[tuple[int, int, int]]:
     grown = numbers.copy()
     distance = np.zeros(numbers.shape, np.uint8)
     for step in range(1, _FARTHEST // 2 + 1):
-        distance[grown == 0] = step
-        for rows in (grown, grown.T):
+        distance[grown == 0] = step  # A pixel keeps the number of the step in which a piece reaches it.
+        for rows in (grown, grown.T):  # An empty pixel copies the one above or below; transposed, left or right.
             np.copyto(rows[1:], rows[:-1], where=rows[1:] == 0)
             np.copyto(rows[:-1], rows[1:], where=rows[:-1] == 0)
 
@@ -111,8 +112,11 @@ def _in_reading_order(props: list[Mask]) -> Iterator[Mask]:
     """Yield the props row by row. A prop is in a row if it overlaps the row's highest prop by half of either height."""
     row: list[Mask] = []
     for prop in sorted(props, key=lambda prop: (prop.box.top, prop.box.left)):
-        if row and row[0].box.bottom - prop.box.top < min(row[0].box.height, prop.box.height) / 2:
-            yield from sorted(row, key=lambda prop: prop.box.left)
-            row = []
+        if row:
+            highest = row[0].box
+            overlap = highest.bottom - prop.box.top
+            if overlap < min(highest.height, prop.box.height) / 2:
+                yield from sorted(row, key=lambda prop: prop.box.left)
+                row = []
         row.append(prop)
     yield from sorted(row, key=lambda prop: prop.box.left)
