@@ -1,4 +1,4 @@
-"""Values as a Python caller gives them, checked as a flag's text would be."""
+"""Checking and converting the arguments of the public functions, by the same rules as for command-line flags."""
 
 import math
 import os
@@ -56,7 +56,8 @@ def size_of(value: object) -> tuple[int, int]:
     ((16, 24), (16, 24), (8, 8))
     """
     value = value.tolist() if isinstance(value, np.ndarray) else value
-    return parse_size("x".join(map(str, value)) if isinstance(value, tuple | list) else str(value))
+    text = "x".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+    return parse_size(text)
 
 
 def color_of(value: object) -> RGBA:
@@ -82,7 +83,7 @@ def image_options(settings: Mapping[str, Any], sources: Iterable[object]) -> Ima
     """Check a function's keyword arguments for reading images, and convert them. A value of None is left out."""
     known = ImageSettings.__annotations__
     if unknown := settings.keys() - known.keys():
-        name = min(unknown)
+        name = min(unknown)  # Only the alphabetically first is reported.
         raise TypeError(f"unexpected keyword argument {name!r}; {did_you_mean(name, known) or listed(known)}")
     options = {name: _option_value(name, value, sources) for name, value in settings.items() if value is not None}
     return ImageOptions(**options)
@@ -91,13 +92,14 @@ def image_options(settings: Mapping[str, Any], sources: Iterable[object]) -> Ima
 def _option_value(name: str, value: Any, sources: Iterable[object]) -> Any:
     """Convert one setting to the form that ImageOptions has. Layer names must exist in the files among `sources`."""
     if name == "size" or (name == "grid" and str(value) != AUTO):
-        return "{}x{}".format(*size_of(value))
+        width, height = size_of(value)
+        return f"{width}x{height}"
     if name == "key" and not isinstance(value, str):
         return to_hex(color_of(value))
     if name in ("margin", "spacing", "at"):
         if not (isinstance(value, Integral) and int(value) >= 0):
             raise PxlError(f"{name} must be a whole number, 0 or more, not {quoted(value)}")
-        return int(value)  # A small NumPy integer would overflow.
+        return int(value)  # If it stayed a NumPy type such as uint8, later sums could overflow.
     if name in ("layers", "ignore_layers"):
         layer_names = tuple(names_of(value))
         paths = [Path(source) for source in sources if isinstance(source, str | os.PathLike)]

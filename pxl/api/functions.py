@@ -32,17 +32,19 @@ if TYPE_CHECKING:
 # Everything that the functions accept, apart from a single Drawing.
 AnyArt: TypeAlias = "AnyPath | Sequence[AnyPath] | Image | NDArray[Any] | Art"
 Pair: TypeAlias = "tuple[AnyArt | Drawing, AnyArt | Drawing]"
+_USER_LEVEL = 3  # The stack's levels are `_raise_or_warn`, then a public function, then the user's code.
 
 
 def load(source: "AnyArt | Drawing", name: str | None = None, **settings: Unpack[ImageSettings]) -> Drawing:
     """The sprite, frame or cell called `name`, or else the first. Raises PxlError if the file has an error."""
     asset = _open(source, settings)
-    if name is None and asset.layout.files:  # A numbered file loads its whole sequence, so pick this file's frame.
+    if name is None and asset.layout.files:  # A numbered file was loaded with all its sequence. Pick its own frame.
         name = asset.path.stem
     if name is not None:
         asset = only(asset, name)
     raise_first_error(asset.findings)
-    return Drawing(with_sprites(asset).drawings[0], asset)
+    drawings = with_sprites(asset).drawings  # This raises PxlError if there are none.
+    return Drawing(drawings[0], asset)
 
 
 def analyze(source: "AnyArt | Drawing", **settings: Unpack[ImageSettings]) -> Art:
@@ -51,7 +53,7 @@ def analyze(source: "AnyArt | Drawing", **settings: Unpack[ImageSettings]) -> Ar
     A list of images is read as one character, whose frames share their tokens.
     """
     asset = _open(source, settings)
-    _raise_or_warn(all_findings(asset), strict=False, stacklevel=3)
+    _raise_or_warn(all_findings(asset), strict=False, stacklevel=_USER_LEVEL)
     return Art(asset)
 
 
@@ -63,10 +65,12 @@ def validate(
     **settings: Unpack[ImageSettings],
 ) -> list[Finding]:
     """The findings of `pxl validate` on these files, folders, images or drawings, or else the current folder."""
-    selection = Selection(rule_names(names_of(select)), rule_names(names_of(ignore), to_ignore=True), strict=strict)
+    selected = rule_names(names_of(select))
+    ignored = rule_names(names_of(ignore), to_ignore=True)
+    selection = Selection(selected, ignored, strict=strict)
     if any(isinstance(path, list | tuple) for path in paths):
         raise TypeError("give each path as an argument of its own, as in validate(*paths)")
-    files = [Path(source) for source in paths or ["."] if isinstance(source, str | os.PathLike)]
+    files = [Path(source) for source in paths if isinstance(source, str | os.PathLike)] if paths else [Path()]
     options = image_options(settings, files)
     reports = []
     if files:
@@ -74,7 +78,7 @@ def validate(
     for source in paths:
         if isinstance(source, Art | Drawing):
             reports.append(check_asset(_open(source, settings), selection))
-        elif not isinstance(source, str | os.PathLike):
+        elif not isinstance(source, str | os.PathLike):  # It is a Pillow image or an array.
             reports.append(check_pixels(source, selection, options))
     return [public_finding(finding) for report in reports for finding in report.findings]
 
@@ -166,7 +170,7 @@ def _example(workspace: Workspace, like: "Pair", source: "AnyArt | Drawing", set
         raise PxlError("like must be a pair", "give (before, after)")
     before, after = like
     if isinstance(before, str | os.PathLike) and isinstance(after, str | os.PathLike):
-        return read_example(workspace, Path(before), Path(after), image_options(settings, [source, *like]))
+        return read_example(workspace, Path(before), Path(after), image_options(settings, [source, before, after]))
     # The settings say how to read an image, so they do not apply to art that is loaded already.
     before_asset = _open(before, {} if isinstance(before, Art | Drawing) else settings)
     after_asset = _open(after, {} if isinstance(after, Art | Drawing) else settings)
@@ -183,8 +187,8 @@ def save(
     """
     asset = _open(source, {})
     report = export(asset, Path(path), indexed=indexed)
-    _raise_or_warn(report.findings, strict=strict, stacklevel=3)
-    Writer(asset.inputs, force, named=Path(path)).write(*report.outputs)
+    _raise_or_warn(report.findings, strict=strict, stacklevel=_USER_LEVEL)
+    Writer(inputs=asset.inputs, force=force, named=Path(path)).write(*report.outputs)
     return [output.path for output in report.outputs]
 
 
@@ -194,8 +198,9 @@ def build(folder: AnyPath = ".", *, out: AnyPath | None = None, force: bool = Fa
 
     project = builder.open_project(Path(folder), out=None if out is None else Path(out))
     report = builder.build(project, Run(force=force))
-    _raise_or_warn(report.findings, strict=False, stacklevel=3)
-    return sorted([*(output.path for output in report.outputs), *report.data.unchanged], key=Path.as_posix)
+    _raise_or_warn(report.findings, strict=False, stacklevel=_USER_LEVEL)
+    written = [output.path for output in report.outputs]
+    return sorted(written + report.data.unchanged, key=Path.as_posix)
 
 
 def _open(source: "AnyArt | Drawing", settings: Mapping[str, Any]) -> Asset:
@@ -214,7 +219,7 @@ def _open(source: "AnyArt | Drawing", settings: Mapping[str, Any]) -> Asset:
     else:
         asset = requests.load_pixels(source, options)
         files_read = []
-    # `save` protects these files. The paths are absolute, because a script may change its folder before it saves.
+    # `save` will not replace these files. The paths are absolute, as a script may change directory before it saves.
     inputs = [Path(path).absolute() for path in [*files_read, options.parent, options.palette] if path]
     return replace(asset, inputs=inputs)
 
@@ -225,14 +230,14 @@ def _transformed(
     asset = _open(source, settings)
     raise_first_error(asset.findings)
     result = change(asset)
-    _raise_or_warn(all_findings(result), strict=strict, stacklevel=4)
+    _raise_or_warn(all_findings(result), strict=strict, stacklevel=_USER_LEVEL + 1)  # This helper adds a level.
     art = Art(result)
     return art.drawings[0] if isinstance(source, Drawing) else art
 
 
 def _raise_or_warn(findings: Iterable[diagnostics.Finding], *, strict: bool, stacklevel: int) -> None:
     """Raise the first error, or else warn of each finding. `stacklevel` makes a warning point at the user's line."""
-    kept = list(Selection(strict=strict).findings_to_report(dict.fromkeys(findings)))
+    kept = list(Selection(strict=strict).findings_to_report(dict.fromkeys(findings)))  # Repeats are dropped.
     raise_first_error(kept)
     for finding in kept:
         warnings.warn(PxlWarning(public_finding(finding)), stacklevel=stacklevel)

@@ -120,19 +120,19 @@ class Finding:
     line: int
     column: int
     end_line: int = 1
-    end_column: int = 1  # Just after the place.
+    end_column: int = 1  # The first column after the faulty text.
     message: str
     suggestion: str | None
     sprite: str | None
     pixels: tuple[tuple[int, int], ...]
-    origin: tuple[int, int] = (0, 0)  # Where on a sheet `pixels` count from.
+    origin: tuple[int, int] = (0, 0)  # On a sheet, the top left corner of the cell. `pixels` are relative to it.
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}: {self.severity}[{self.rule}]: {self.message}"
 
 
 def public_finding(finding: diagnostics.Finding) -> Finding:
-    """Convert an internal finding. On a sheet, its pixels then count from their cell."""
+    """Convert an internal finding. On a sheet, its pixels become relative to the corner of their cell."""
     values = {field.name: getattr(finding, field.name) for field in fields(Finding)}
     return replace(Finding(**values), pixels=finding.pixels_from_origin)
 

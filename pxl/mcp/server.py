@@ -1,4 +1,4 @@
-"""The tools. Their docstrings are what an assistant reads of them."""
+"""The tools that an assistant can call. Each tool's docstring is sent to the assistant as its description."""
 
 import json
 import os
@@ -22,7 +22,7 @@ from pxl.release import version
 from pxl.services.check.checker import summary
 from pxl.services.check.fixes import fix_findings
 from pxl.services.edit import service as editing
-from pxl.services.edit import strokes as drawing
+from pxl.services.edit import strokes as painting
 from pxl.services.edit.edits import Edit, read_edits
 from pxl.services.edit.queries import token_rows
 from pxl.services.folder import Folder, Seen
@@ -47,40 +47,40 @@ _DRY_RUN = Run(dry_run=True)  # The services write nothing. Folder.commit checks
 
 
 def text_result(text: str, *, failed: bool = False) -> CallToolResult:
-    sendable = text.encode(errors="replace").decode()  # A file's name may not be valid UTF-8.
-    return CallToolResult(content=[TextContent(text=sendable)], is_error=failed)
+    valid_text = text.encode(errors="replace").decode()  # In a file's name, what is not valid UTF-8 becomes "?".
+    return CallToolResult(content=[TextContent(text=valid_text)], is_error=failed)
 
 
 def report_result(report: Report[Any], *, failed: bool | None = None, **extra_fields: Any) -> CallToolResult:
     """Return the report as the commands' JSON, with long lists shortened, and with its picture if it has one."""
-    view = report.data if isinstance(report.data, Seen) else Seen()
+    shown = report.data if isinstance(report.data, Seen) else Seen()  # An empty Seen has no picture and no sprites.
     data = extra_fields | report.as_json()
-    if view.sprites:
-        data["sprites"] = view.sprites
+    if shown.sprites:
+        data["sprites"] = shown.sprites
     for key, value in list(data.items()):
         if isinstance(value, list) and len(value) > _MAX_LIST_ITEMS:
             data[key] = value[:_MAX_LIST_ITEMS]
             data[f"{key}_left_out"] = len(value) - _MAX_LIST_ITEMS
     result = text_result(json.dumps(data, ensure_ascii=False), failed=report.failed if failed is None else failed)
-    if view.picture:
-        result.content.append(ImageContent(data=b64encode(view.picture).decode(), mime_type="image/png"))
+    if shown.picture:
+        result.content.append(ImageContent(data=b64encode(shown.picture).decode(), mime_type="image/png"))
     return result
 
 
 class _Server(MCPServer):
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         """Refuse unknown arguments. The SDK would ignore a misspelt one, and the tool would do the wrong thing."""
-        schema = next((tool.input_schema for tool in await self.list_tools() if tool.name == name), None)
-        if schema:
+        schemas = {tool.name: tool.input_schema for tool in await self.list_tools()}
+        if schema := schemas.get(name):
             unknown = sorted(arguments.keys() - schema["properties"].keys())
             if unknown:
-                known = listed(schema["properties"], 12) or "none"
+                known = listed(schema["properties"], most=12) or "none"
                 return text_result(f"{name} has no argument {listed(unknown)}; it takes {known}", failed=True)
         return await super().call_tool(name, arguments, context)
 
 
 server = _Server("pxl", instructions=_INSTRUCTIONS, version=version(), log_level="WARNING")
-_folder = cache(Folder)  # This makes one Folder, on the first call, which comes after `serve` has entered it.
+_folder = cache(Folder)  # `_folder()` returns the one Folder. It is made late, after `serve` has changed directory.
 _one_at_a_time = Lock()  # Tools run in threads, and a workspace is not thread-safe.
 Tool = Callable[..., CallToolResult]
 
@@ -92,7 +92,7 @@ def _edit_schema() -> dict[str, Any]:
     def inline_reference(schema: dict[str, Any]) -> Any:
         return definitions[schema["$ref"].removeprefix("#/$defs/")] if "$ref" in schema else schema
 
-    edit_schemas = [schema for schema in definitions.values() if "properties" in schema]
+    edit_schemas = [schema for schema in definitions.values() if "properties" in schema]  # The others are enums.
     # A round trip through JSON applies the hook to every nested object.
     return {"anyOf": json.loads(json.dumps(edit_schemas), object_hook=inline_reference)}
 
@@ -116,13 +116,13 @@ class Stroke(BaseModel):
 
 def serve(folder: Path) -> None:
     os.chdir(folder)
-    if settings := _folder().outer_settings():
-        print(f"{settings} lies outside this folder, so its settings do not apply", file=sys.stderr)
+    if settings_file := _folder().outer_settings():
+        print(f"{settings_file} lies outside this folder, so its settings do not apply", file=sys.stderr)
     server.run()
 
 
 def _tool(*, writes: bool) -> Callable[[Tool], Tool]:
-    """Return a decorator that registers a tool. Tools run one at a time on fresh files, and errors become answers."""
+    """Return a decorator that registers a tool. Each call holds the lock, rereads files and answers with any error."""
 
     def register(tool: Tool) -> Tool:
         @wraps(tool)
@@ -200,8 +200,9 @@ def fix(path: str, select: Select = ["recommended"], grid: Grid = None) -> CallT
     selection = Selection(rule_names(select))
     images = ImageOptions(grid)
     report = fix_findings(folder.workspace, folder.check([target], selection, images).findings)
-    fixed = [str(finding) for mended in report.data for finding in mended.findings]
-    result = folder.commit(report, subject=None if target.is_dir() else target, images=images, selection=selection)
+    fixed = [str(finding) for mended_file in report.data for finding in mended_file.findings]
+    file_to_show = None if target.is_dir() else target  # With None, the files that were written are shown.
+    result = folder.commit(report, subject=file_to_show, images=images, selection=selection)
     return report_result(result, fixed=fixed if result.outputs else [])
 
 
@@ -232,12 +233,11 @@ def draw(path: str, sprite: str, strokes: list[Stroke]) -> CallToolResult:
     folder = _folder()
     file = folder.path(path)
     for stroke in strokes:
-        if len(stroke.numbers) != _NUMBER_COUNTS[stroke.kind]:
-            raise PxlError(
-                f"{quoted(stroke.kind)} takes {_NUMBER_COUNTS[stroke.kind]} numbers, not {len(stroke.numbers)}"
-            )
-    painted = [drawing.Stroke(stroke.kind, stroke.numbers, stroke.token) for stroke in strokes]
-    report = drawing.draw(folder.workspace, file, sprite, painted)
+        expected_count = _NUMBER_COUNTS[stroke.kind]
+        if len(stroke.numbers) != expected_count:
+            raise PxlError(f"{quoted(stroke.kind)} takes {expected_count} numbers, not {len(stroke.numbers)}")
+    to_paint = [painting.Stroke(stroke.kind, stroke.numbers, stroke.token) for stroke in strokes]
+    report = painting.draw(folder.workspace, file, sprite, to_paint)
     return report_result(folder.commit(report, subject=file, sprite=sprite))
 
 
@@ -288,7 +288,7 @@ def recolor(
         before, after = like
         example = read_example(folder.workspace, folder.path(before), folder.path(after), ImageOptions(grid))
     assignments = [f"{name}={color}" for name, color in colors.items()]
-    changes = recolorings(folder.workspace, assignments, None, (), to_palette, example)
+    changes = recolorings(folder.workspace, assignments, hues=None, tokens=(), to_palette=to_palette, like=example)
     return _transform(path, list(changes), output, sprite, grid, overwrite)
 
 

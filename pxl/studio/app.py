@@ -27,23 +27,25 @@ from pxl.studio.guard import Guard
 # The page may call these methods of the Session. Their annotations say what a request's body must hold.
 _QUERIES = ("overview", "thumbnails", "counts", "view", "pictures", "preview", "reach")
 _COMMANDS = ("edit", "fix", "accept", "keep", "undo", "redo")
-# The `mimetypes` module is not used, because on Windows it asks the registry, which often calls a script plain text.
+# The `mimetypes` module is not used, because it uses Windows' registry, which often lists ".js" as plain text.
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_STATUS: dict[type, int] = {NotOfProject: 404, Outdated: 409, NeedsConsent: 428}
+_STATUS_BY_ERROR: dict[type, int] = {NotOfProject: 404, Outdated: 409, NeedsConsent: 428}
+_STATUS_OF_OTHER_ERRORS = 422
 _MAX_BODY_BYTES = 1 << 20
 _POLL_SECONDS = 0.025
 _MAX_WAIT_SECONDS = 20
 
 
 def make_app(session: Session, token: str, port: int, is_stopping: Callable[[], bool] = lambda: False) -> Starlette:
-    static = {file.name: file for file in (files("pxl.studio") / "static").iterdir()}
+    static_files = {file.name: file for file in (files("pxl.studio") / "static").iterdir()}
     session_lock = asyncio.Lock()
 
     async def page(request: Request) -> Response:
         name = request.path_params.get("name", "index.html")
-        if name not in static or PurePath(name).suffix not in _MEDIA_TYPES:
+        media_type = _MEDIA_TYPES.get(PurePath(name).suffix)
+        if name not in static_files or not media_type:
             raise HTTPException(404, "the studio has no such file")
-        return Response(static[name].read_bytes(), media_type=_MEDIA_TYPES[PurePath(name).suffix])
+        return Response(static_files[name].read_bytes(), media_type=media_type)
 
     async def answer(request: Request) -> Response:
         """Call the Session's method that the path names, with the body's fields as its arguments."""
@@ -56,8 +58,9 @@ def make_app(session: Session, token: str, port: int, is_stopping: Callable[[], 
             return _json(await run_in_threadpool(method, **arguments))
 
     async def changes(request: Request) -> Response:
-        """Answer once a file has changed, or after a while."""
-        known_count = (await _arguments_for(session.changes.since, request))["count"]
+        """Answer as soon as there is a change of a file that the page does not know of, or else after a wait."""
+        arguments = await _arguments_for(session.changes.since, request)
+        known_count = arguments["count"]  # How many changes there had been when the page last asked.
         for _ in range(round(_MAX_WAIT_SECONDS / _POLL_SECONDS)):
             if session.changes.count != known_count or is_stopping():
                 break
@@ -67,7 +70,8 @@ def make_app(session: Session, token: str, port: int, is_stopping: Callable[[], 
     def refuse(request: Request, error: Exception) -> Response:
         if isinstance(error, HTTPException):
             return _json({"error": error.detail}, error.status_code)
-        return _json({"error": session.project.shortened(error)}, _STATUS.get(type(error), 422))
+        message = session.project.shortened(error)  # Its paths then count from the project's root.
+        return _json({"error": message}, _STATUS_BY_ERROR.get(type(error), _STATUS_OF_OTHER_ERRORS))
 
     return Starlette(
         routes=[
@@ -77,7 +81,7 @@ def make_app(session: Session, token: str, port: int, is_stopping: Callable[[], 
             Route("/api/{name}", answer, methods=["POST"]),
         ],
         middleware=[Middleware(Guard, token, port)],
-        exception_handlers=dict.fromkeys((HTTPException, PxlError, OSError), refuse),
+        exception_handlers={HTTPException: refuse, PxlError: refuse, OSError: refuse},
     )
 
 

@@ -22,10 +22,11 @@ _HEADERS = {
 
 
 class Guard:
-    """Only pxl's own scripts and styles, which say nothing of the project, are served without the token."""
+    """Refuses requests that lack the secret `token`, except for scripts and styles, which hold no project data."""
 
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
         self._app, self._token = app, token
+        # A browser leaves the default port, 80, out of the Host header.
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -34,9 +35,9 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        cause = self._refusal(Request(scope)) if scope["type"] == "http" else None
-        app = JSONResponse({"error": cause}, 403) if cause else self._app
-        await app(scope, receive, send_with_headers)
+        refusal = self._refusal(Request(scope)) if scope["type"] == "http" else None
+        responder = JSONResponse({"error": refusal}, 403) if refusal else self._app
+        await responder(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> str | None:
         """Return the reason to refuse this request, or None if it is allowed."""

@@ -19,14 +19,14 @@ class Studio:
 
     def __init__(self, path: Path, port: int = 0) -> None:
         self._session = Session(path)
-        token = secrets.token_urlsafe(24)
+        token = secrets.token_urlsafe(nbytes=24)
         try:
             self._socket = socket.create_server((_LOOPBACK, port))
         except OSError:
             raise PxlError(f"port {port} is taken or not allowed", "leave out --port, and a free one is used") from None
-        port = self._socket.getsockname()[1]
+        _, port = self._socket.getsockname()  # If `port` was 0, the system has chosen a free one.
         self.address = f"http://{_LOOPBACK}:{port}/?token={token}"
-        app = make_app(self._session, token, port, lambda: self._server.should_exit)
+        app = make_app(self._session, token, port, is_stopping=lambda: self._server.should_exit)
         config = uvicorn.Config(app, log_level="error", ws="none", lifespan="off", proxy_headers=False)
         self._server: uvicorn.Server = uvicorn.Server(config)
 
@@ -37,7 +37,7 @@ class Studio:
         watcher = Thread(target=changes.watch, args=[ended], daemon=True)
         watcher.start()
         try:
-            changes.is_watching.wait(timeout=2)  # Otherwise a save just after the page has loaded could be missed.
+            changes.is_watching.wait(timeout=2)  # Wait for the watcher, or it could miss the user's first save.
             self._server.run([self._socket])
         finally:
             ended.set()

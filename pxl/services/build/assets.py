@@ -20,9 +20,9 @@ from pxl.services.batch import Run
 from pxl.services.build.companions import files_with_maps, read_companions
 from pxl.services.build.reader import NO_VARIANT, Loaded, ProjectAsset, Request, needed_files, read_assets
 from pxl.services.build.state import STATE_FOLDER, AssetRecord, State, file_digest, fingerprint
-from pxl.services.build.targets import Sizing
+from pxl.services.build.targets import FULL_SIZE, Sizing
 from pxl.services.build.variants import Variant, read_variants
-from pxl.services.hints import as_setting
+from pxl.services.hints import as_setting as flags_as_settings
 from pxl.services.report import Report
 from pxl.services.sprite_sets import SpriteSet
 from pxl.services.touchup.record import Touchup, touchup_paths
@@ -37,7 +37,7 @@ from pxl.workspace.stated_frames import sheet_data_files
 from pxl.workspace.workers import parallel_map
 from pxl.workspace.workspace import Workspace
 
-# This many batches take about as long as starting a worker process. A batch is slow if it needs roles.
+# Reading this many batches of assets takes about as long as starting a worker. A batch is slow if it needs roles.
 _SLOW_BATCHES_PER_WORKER = 8
 _QUICK_BATCHES_PER_WORKER = 100
 
@@ -46,7 +46,7 @@ class Assets:
     """The art of one project, with the sprites that have been loaded from it."""
 
     def __init__(self, config: Config, state: State, report: Report[Any], needs: set[Path]) -> None:
-        """List the project's art. Problems are added to `report`, and files that the art refers to, to `needs`."""
+        """List the project's art. Add problems to `report`. Add the other files that the art depends on to `needs`."""
         self.config = config
         self.state = state
         self.record = state.record
@@ -54,21 +54,22 @@ class Assets:
         self.needs = needs
         self.workspace = Workspace(compat=config.compat, project=config)
         self.sprites: dict[tuple[str, Sizing, str], SpriteSet] = {}  # By asset, size and variant.
-        self._character_files: dict[str, list[str]] = {}  # By image.
-        self._settings = version(), config.compat, config.get("validate")
+        self._character_files: dict[str, list[str]] = {}  # For each image, all the files of its character.
+        self._settings = version(), config.compat, config.get("validate")  # These go into every asset's fingerprint.
 
         # These answers are cached for the length of one build.
         self.name_of = cache(self._name_of)
         self.own_fingerprint = cache(self._own_fingerprint)
         self._file_fingerprint = cache(self._read_file_fingerprint)
-        self._matching = cache(lambda glob: {name for name, path in self.paths.items() if config.matches(path, [glob])})
+        self._matching = cache(self._names_matching)
 
-        self.folders = [config.src]
-        found = walk(config.src, ART_SUFFIXES, report.findings, self._skip_or_record_folder)
+        self.folders = [config.src]  # The walk adds each subfolder that it enters.
+        found = walk(config.src, ART_SUFFIXES, report.findings, skips=self._skip_or_record_folder)
         # A map, such as a normal map, belongs to another file and is not art itself.
         self.paths = {self.name_of(path): path for path in found if not art_with_map(self.workspace, path)}
-        files = join_sequences(self.workspace, map(Input, self.paths.values()))
-        self.by_name = {self.name_of(file.path): ProjectAsset(file) for file in files}
+        inputs = join_sequences(self.workspace, map(Input, self.paths.values()))  # A whole sequence is one Input.
+        self.by_name = {self.name_of(art_input.path): ProjectAsset(art_input) for art_input in inputs}
+        # This leads from the name of any file of an asset to the name of the asset.
         self.asset_of = {self.name_of(path): name for name, asset in self.by_name.items() for path in asset.file.files}
         self.touchup_paths = [path for folder in self.folders for path in touchup_paths(self.workspace.files, folder)]
         self.variants = list(read_variants(config, self.workspace, needs))
@@ -84,7 +85,7 @@ class Assets:
             for name in self.in_table(companion.table):
                 self.by_name[name].companions.append(companion)
         for path in self.touchup_paths:
-            with suppress(PxlError):  # The check for stale touch-ups reports this error.
+            with suppress(PxlError):  # `stale_touchups` reports a touch-up that cannot be read.
                 touchup = Touchup.at(path)
                 for original in touchup.originals(self.workspace):
                     if owner := self.asset_of.get(self.name_of(original)):  # The original may be a map, not an asset.
@@ -94,7 +95,8 @@ class Assets:
         """Return the path from the source folder, or the absolute path if no relative path leads to the file."""
         depth = len(self.config.src.parts)
         leading, rest = path.parts[:depth], path.parts[depth:]
-        if leading == self.config.src.parts and path.anchor == self.config.src.anchor and ".." not in rest:
+        starts_in_src = leading == self.config.src.parts and path.anchor == self.config.src.anchor
+        if starts_in_src and ".." not in rest:  # This usual case needs no access to the disk.
             return "/".join(rest)
         try:
             relative = Path(os.path.relpath(path, self.config.src)).as_posix()
@@ -107,6 +109,7 @@ class Assets:
     def _skip_or_record_folder(self, folder: Path) -> bool:
         """Return True for a folder of outputs, which the search skips. Add any other folder to `folders`."""
         is_own_output = os.path.realpath(folder) == os.path.realpath(self.config.out)
+        # A folder that holds a build's state is an output folder too, even if no settings name it.
         if is_own_output or self.workspace.is_output(folder) or os.path.isdir(folder / STATE_FOLDER):
             return True
         self.folders.append(folder)
@@ -118,29 +121,32 @@ class Assets:
         touchup_records = {path.with_suffix(".json") for path in self.touchup_paths}
         return {*self.paths.values(), *self.needs, *recorded_needs, *touchup_records}
 
+    def _names_matching(self, glob: str) -> set[str]:
+        return {name for name, path in self.paths.items() if self.config.matches(path, [glob])}
+
     def matching(self, globs: Iterable[str]) -> list[str]:
         return sorted({name for glob in globs for name in self._matching(glob)})
 
     def in_table(self, table: SourceTable) -> set[str]:
-        """Return the assets that a table takes. A glob that matches an image also takes the source imported from it."""
+        """Return the assets that a table of pxl.toml selects. Selecting an image also selects the source beside it."""
         names = {self.asset_of[name] for name in self.matching(table.sources)}
         names |= {source for image, source in self.imported_images(self.by_name).items() if image in names}
         return names - {self.asset_of[name] for name in self.matching(table.exclude)}
 
     def in_variant(self, variant: Variant) -> set[str]:
         names = self.in_table(variant.table)
-        if variant.like:
+        if variant.like:  # The variant follows an example, which is a frame before and after recolouring.
             _, recolored_example = variant.like.files
             names.discard(self.name_of(recolored_example))  # It has the variant's colours already.
         return names
 
     def examples_remade_by_variants(self) -> Iterator[str]:
-        """Yield each recoloured example whose name its variant also makes, as `hero_red` is made from `hero`."""
+        """Yield each example that a variant makes again, such as `hero_red` if the variant `red` applies to `hero`."""
         for variant in self.variants:
             if variant.like:
                 before, after = variant.like.files
-                is_recolored = self.asset_of.get(self.name_of(before)) in self.in_variant(variant)
-                if is_recolored and after.stem == f"{before.stem}_{variant.name}":
+                before_asset = self.asset_of.get(self.name_of(before))
+                if before_asset in self.in_variant(variant) and after.stem == f"{before.stem}_{variant.name}":
                     yield self.name_of(after)
 
     def imported_images(self, names: Collection[str]) -> dict[str, str]:
@@ -149,15 +155,15 @@ class Assets:
         images = []
         for name in names:
             file = self.by_name[name].file
-            place = file.path.parent, file.stem
+            folder_and_stem = file.path.parent, file.stem
             if is_source(file.path):
-                sources[place] = name
+                sources[folder_and_stem] = name
             else:
-                images.append((name, place))
-        return {name: sources[place] for name, place in images if place in sources}
+                images.append((name, folder_and_stem))
+        return {name: sources[folder_and_stem] for name, folder_and_stem in images if folder_and_stem in sources}
 
     def check_source_draws_image(self, source: str, image: str, tables: Iterable[str]) -> None:
-        """Report an image that differs from the loaded source file that replaces it in these tables of settings.
+        """Report `image` if it differs from `source`, which must be loaded. `tables` take the source in its place.
 
         A match is recorded, so the two are compared again only after one of them changes.
         """
@@ -167,7 +173,7 @@ class Assets:
         if matched_images.get(image) == self.own_fingerprint(image):
             return
         path = self.paths[image]
-        sprites = self.sprites[source, Sizing(), NO_VARIANT]
+        sprites = self.sprites[source, FULL_SIZE, NO_VARIANT]
         try:
             options = options_for(self.workspace, path, _image_options(self.config, path))
             fault = difference(self.workspace, path, options, self.paths[source], sprites, tables)
@@ -178,31 +184,30 @@ class Assets:
         else:
             matched_images[image] = self.own_fingerprint(image)
 
-    # Finding what has changed.
-
     def forget_changed_references(self) -> None:
-        """Forget each source file whose references now lead to other files."""
+        """Delete the record of each source file whose references now lead to other files, so that it is read again."""
         sources = {name: self._file_fingerprint(name) for name, path in self.paths.items() if is_source(path)}
-        has_text_changed = fingerprint(sources) != self.record.text_fingerprint
+        has_any_source_changed = fingerprint(sources) != self.record.text_fingerprint
         self.record.text_fingerprint = fingerprint(sources)
         for name in sources.keys() & self.record.assets.keys():
             old_needs = self.record.assets[name].needs.keys()
-            # A file may have been added to an imported folder outside the project, which no fingerprint covers.
-            needs_other_files = not old_needs <= sources.keys()
-            if has_text_changed or needs_other_files:
-                new_needs = {self.name_of(path) for path in needed_files(self.workspace, self.paths[name])}
-                if old_needs != new_needs - {name}:
+            # The fingerprint covers only the project's sources, so it misses a new file in an imported outside folder.
+            needs_outside_sources = old_needs - sources.keys()
+            if has_any_source_changed or needs_outside_sources:
+                new_needs = {self.name_of(path) for path in needed_files(self.workspace, self.paths[name])} - {name}
+                if old_needs != new_needs:
                     del self.record.assets[name]
 
     def find_characters(self, names: Iterable[str]) -> None:
-        """Find the files of the character of each image among these assets, unless the record still has them."""
+        """Group the images among these assets by character. The recorded groups are reused if nothing has changed."""
         images = sorted(name for name in names if not is_source(self.paths[name]))
         # Characters are decided by every image of the project, and by the label files.
         all_images = [name for name in self.by_name if not is_source(self.paths[name])] if images else []
         labels = self.workspace.label_files
         folders = dict.fromkeys(folder for name in images for folder in labels.folders_for(self.paths[name]))
-        label_files = self._fingerprints_of(path for folder in folders for path in labels.mentions(folder))
-        new_fingerprint = fingerprint(images, list(map(self.own_fingerprint, all_images)), label_files)
+        label_paths = [path for folder in folders for path in labels.mentions(folder)]
+        image_fingerprints = [self.own_fingerprint(name) for name in all_images]
+        new_fingerprint = fingerprint(images, image_fingerprints, self._fingerprints_of(label_paths))
         if new_fingerprint != self.record.characters_fingerprint:
             self.record.character_files = list(self._group_by_character(images))
             self.record.characters_fingerprint = new_fingerprint
@@ -213,7 +218,7 @@ class Assets:
         seen: set[str] = set()
         for name in images:
             if name not in seen:
-                other_files = map(self.name_of, characters.inputs(self.paths[name]))
+                other_files = map(self.name_of, characters.inputs(self.paths[name]))  # Images and label files.
                 group = list(dict.fromkeys([name, *other_files]))
                 seen.update(group)
                 yield group
@@ -241,7 +246,7 @@ class Assets:
         if asset.map_suffixes:
             for image in files_with_maps(self.workspace, path):
                 maps = [map_of(self.workspace, image, suffix) for suffix in asset.map_suffixes]
-                files += [image, *filter(None, maps)]
+                files += [image] + [map_path for map_path in maps if map_path]
         settings = self._settings, self.workspace.config(path).compat, image_settings, asset.variants, asset.companions
         return fingerprint(name, asset.file.title, self._fingerprints_of(files), settings)
 
@@ -258,14 +263,12 @@ class Assets:
         return record if are_needs_unchanged else None
 
     def cache_names(self, name: str, sizing: Sizing) -> dict[str, str]:
-        """Return the name in the cache for each variant of an asset at one size, or nothing if it must be read."""
+        """Map each variant of an asset at one size to its name in the cache. Return {} if the asset is out of date."""
         record = self.current_record(name)
         if not record:
             return {}
         variant_names = [NO_VARIANT, *(variant.name for variant in self.by_name[name].variants)]
         return {variant: fingerprint(record.fingerprint, record.needs, sizing, variant) for variant in variant_names}
-
-    # Loading sprites.
 
     def load(self, wanted: Iterable[tuple[str, Sizing]], run: Run) -> int:
         """Load each asset at the given size, from the cache if possible. Return how many files had to be read."""
@@ -276,15 +279,15 @@ class Assets:
         if not missing:
             return 0
         if not run.dry_run:
-            self.state.prepare()
+            self.state.create_folder()
         # The assets of one character go to the same worker, which then analyses the character only once.
         batches: dict[str, list[Request]] = {}
         for name, sizings in missing.items():
-            # Cache the fingerprint before reading, so that the next build notices a file that is saved during this one.
+            # This call only caches the files' hashes. If a file is saved while it is read, the next build then notices.
             self._fingerprint_with_character(name)
             request = Request(self.by_name[name], sorted(sizings), _image_options(self.config, self.paths[name]))
-            first_file, *_ = self._character_files.get(name, [name])
-            batches.setdefault(first_file, []).append(request)
+            character_id = self._character_files.get(name, [name])[0]  # A character is identified by its first file.
+            batches.setdefault(character_id, []).append(request)
         requests = list(chain.from_iterable(batches.values()))
         is_slow = any(request.needs_roles for request in requests)
         batches_per_worker = _SLOW_BATCHES_PER_WORKER if is_slow else _QUICK_BATCHES_PER_WORKER
@@ -303,21 +306,22 @@ class Assets:
             if not sprites:
                 return False
             self.sprites[name, sizing, variant] = sprites
-        return bool(cache_names)
+        return bool(cache_names)  # There are no names if the asset is new or has changed.
 
     def _store(self, name: str, loaded: Loaded, write_cache: bool) -> None:
         """Report what reading an asset found. Unless that is an error, record the asset and keep its sprites."""
         findings = list(self.config.selection.findings_to_report(loaded.findings))
         self.report.findings += findings
-        self.report.remarks += [Remark(as_setting(remark, name)) for remark in loaded.remarks]
+        self.report.remarks += [Remark(flags_as_settings(remark, name)) for remark in loaded.remarks]
         self.needs |= loaded.needs
         self.record.assets.pop(name, None)
         if has_error(findings):
             return
         needs = self._fingerprints_of(sorted(loaded.needs, key=self.name_of))
-        needs.pop(name, None)
-        own_fingerprint = self._fingerprint_with_character(name)
-        self.record.assets[name] = AssetRecord(own_fingerprint, needs, loaded.found, loaded.tokens)
+        needs.pop(name, None)  # The asset's own file is not one of its needs.
+        self.record.assets[name] = AssetRecord(
+            self._fingerprint_with_character(name), needs, loaded.found, loaded.tokens
+        )
         for (sizing, variant), sprites in loaded.sprites.items():
             self.sprites[name, sizing, variant] = sprites
             if write_cache:

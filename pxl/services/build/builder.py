@@ -7,7 +7,6 @@ the animations. A fingerprint is a hash of all that a result depends on.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ from pxl.services.build.companions import unknown_parts, unused_suffix
 from pxl.services.build.output_folder import update_outputs
 from pxl.services.build.reader import NO_VARIANT
 from pxl.services.build.state import AssetRecord, State, TargetRecord, digest, file_digest, fingerprint
-from pxl.services.build.targets import AtlasTarget, Sizing, Target, check_folders, targets
+from pxl.services.build.targets import FULL_SIZE, AtlasTarget, Sizing, Target, check_folders, targets
 from pxl.services.build.targets import open_project as open_project
 from pxl.services.build.variants import Variant, unknown_subject
 from pxl.services.report import Output, Report, without_repeats
@@ -49,8 +48,8 @@ def build(config: Config, run: Run, sheet: Path | None = None) -> Report[Built]:
 
     If `sheet` is given, a picture of all the variants is saved at that path.
     """
-    report = Report(Built(), list(config.selection.findings_to_report(config.findings)))
-    with report.catching(config.source.name):
+    report = Report(Built(), findings=list(config.selection.findings_to_report(config.findings)))
+    with report.catching(config.source.name):  # A PxlError becomes a finding, by default on pxl.toml.
         if not report.failed:
             check_folders(config)
             if sheet and not config.get("variants"):
@@ -83,12 +82,12 @@ class _Builder:
         self.report = report
         self.run = run
         all_targets = list(targets(config))
-        check_distinct((f"{target.name}.png", target.description) for target in all_targets)
+        check_distinct((f"{target.name}.png", target.description) for target in all_targets)  # It raises on a clash.
         self.state = State(config)
         self.record = self.state.record
         if run.force:
-            self.record.assets = {}
-        self.assets = Assets(config, self.state, report, report.data.inputs)
+            self.record.assets = {}  # An asset that has no record is read again.
+        self.assets = Assets(config, self.state, report, needs=report.data.inputs)
         report.data.folders = self.assets.folders
         self.jobs = [self._job_for(target) for target in all_targets]
 
@@ -101,12 +100,13 @@ class _Builder:
         files = self.assets.matching(table.sources)
         # An empty atlas is more likely a mistake than a wish to delete the atlas.
         is_empty_atlas = isinstance(target, AtlasTarget) and not files
-        if is_empty_atlas or self.config.get(*table.keys, "sources"):  # A default glob need not match anything.
+        has_written_globs = bool(self.config.get(*table.keys, "sources"))  # A default glob need not match anything.
+        if is_empty_atlas or has_written_globs:
             self._check_globs(table, is_error=is_empty_atlas)
         excluded = {*self.assets.matching(table.exclude), *self.assets.examples_remade_by_variants()}
         files = [name for name in files if name not in excluded]
         assets = list(dict.fromkeys(self.assets.asset_of[name] for name in files))
-        return _Job(target, files, assets, self.assets.imported_images(assets))
+        return _Job(target, files, assets, imported=self.assets.imported_images(assets))
 
     def _check_globs(self, table: SourceTable, *, is_error: bool) -> None:
         """Report each glob in the table's `sources` that matches no art."""
@@ -118,14 +118,14 @@ class _Builder:
             deep_glob = f"**/{glob}"
             if deep_matches := self.assets.matching([deep_glob]):
                 advice = f"globs count from the source folder: write {quoted(deep_glob)} to take {deep_matches[0]}"
-            rule = "unreadable_file" if is_error else "unknown_field"
+            rule = "unreadable_file" if is_error else "unknown_field"  # The second rule is only a warning.
             self._add_findings([Finding(rule, self.config.span_of(*table.keys, "sources"), message, advice)])
 
     def _fingerprint(self, job: _Job) -> str:
-        # An image that its source file replaces is never loaded, so it has no name in the cache.
         sizing = job.target.sizing
-        assets = [self.assets.cache_names(name, sizing) or self.assets.own_fingerprint(name) for name in job.assets]
-        return fingerprint(job.target, job.files, assets)
+        # An asset's cache names are fingerprints. An image that its source replaces is never loaded, so it has none.
+        hashes = [self.assets.cache_names(name, sizing) or self.assets.own_fingerprint(name) for name in job.assets]
+        return fingerprint(job.target, job.files, hashes)
 
     def _is_up_to_date(self, job: _Job) -> bool:
         last_build = self.record.targets.get(job.target.name)
@@ -160,13 +160,13 @@ class _Builder:
         for name in dict.fromkeys(name for job in self.jobs for name in job.unimported):
             path = self.assets.paths[name]
             variants = self.assets.by_name[name].variants
-            if variants and not is_among(sheet_path, [path]):
+            if variants and not is_among(sheet_path, [path]):  # An earlier sheet may lie among the art, and is skipped.
                 files.append((path, {variant.name: variant.recoloring(workspace) for variant in variants}))
         sheet = variant_sheet(workspace, files, ImageOptions(), sheet_path)
         # An unchanged picture is not written again, because that could start another build under --watch.
         sheet.outputs = [output for output in stamped(sheet.outputs) if digest(output.data) != file_digest(sheet_path)]
         if not self.run.dry_run:
-            save_pictures(sheet, workspace, (), self.run.force)
+            save_pictures(sheet, workspace, inputs=(), force=self.run.force)
         self.report.add(sheet)
 
     def _assets_needing_roles(self) -> set[str]:
@@ -181,12 +181,13 @@ class _Builder:
     def _save_record(self) -> None:
         """Save the record, and drop from the cache whatever no target uses any longer."""
         used = {(name, job.target.sizing) for job in self.jobs for name in job.assets}
-        used |= {(name, Sizing()) for job in self.jobs for name in job.imported.values()}
+        # A source that replaces an image is also loaded at full size, to be compared with that image.
+        used |= {(source, FULL_SIZE) for job in self.jobs for source in job.imported.values()}
         used_names = {name for name, _ in used}
         self.record.assets = {name: record for name, record in self.record.assets.items() if name in used_names}
-        cache_names = [self.assets.cache_names(name, sizing).values() for name, sizing in used]
+        used_cache_names = {entry for name, sizing in used for entry in self.assets.cache_names(name, sizing).values()}
         try:
-            self.state.save(set(chain.from_iterable(cache_names)))
+            self.state.save(used_cache_names)
         except PxlError as error:  # This is only a warning, because the outputs have been written.
             self.report.remarks.append(Remark(f"the next build will do this work again: {error}", "warning"))
 
@@ -194,27 +195,27 @@ class _Builder:
         """Load the art of these jobs. An imported image is loaded only if its source file draws no sprite."""
         unimported = [(name, job.target.sizing) for job in jobs for name in job.unimported]
         imported = [(job, image, source) for job in jobs for image, source in job.imported.items()]
-        source_files = [(source, Sizing()) for _, _, source in imported]
-        self.report.data.read += self.assets.load(unimported + source_files, self.run)
+        source_files = [(source, FULL_SIZE) for _, _, source in imported]
+        self.report.data.read += self.assets.load(unimported + source_files, self.run)  # It counts the files read.
         if self.report.failed:
             return
         needed_images = []
-        tables_by_replacement: dict[tuple[str, str], list[str]] = {}
+        tables_by_replacement: dict[tuple[str, str], list[str]] = {}  # The tables of pxl.toml, by image and source.
         for job, image, source in imported:
             if self._is_replaced_by_source(job, image):
                 tables_by_replacement.setdefault((image, source), []).append(str(job.target.table))
             else:
                 needed_images.append((image, job.target.sizing))
         for (image, source), tables in tables_by_replacement.items():
-            self.assets.check_source_draws_image(source, image, dict.fromkeys(tables))
+            self.assets.check_source_draws_image(source, image, tables=dict.fromkeys(tables))
         self.report.data.read += self.assets.load(needed_images, self.run)
 
     def _is_replaced_by_source(self, job: _Job, name: str) -> bool:
         source = job.imported.get(name)
-        return bool(source and self.assets.sprites[source, Sizing(), NO_VARIANT].sprites)
+        return bool(source and self.assets.sprites[source, FULL_SIZE, NO_VARIANT].sprites)
 
     def _records_of(self, names: set[str]) -> dict[str, AssetRecord]:
-        """Return the records of those of these assets that go into some target."""
+        """Return the up-to-date records of the named assets, leaving out any asset that no target takes."""
         built = {name for job in self.jobs for name in job.assets}
         records = {name: self.assets.current_record(name) for name in sorted(names & built)}
         return {name: record for name, record in records.items() if record}
@@ -223,6 +224,7 @@ class _Builder:
         for variant in self.assets.variants:
             names = self.assets.in_variant(variant)
             self._check_globs(variant.table, is_error=not names)
+            # `found` is empty for an asset that has no sprite to recolour.
             recolored = {name: record for name, record in self._records_of(names).items() if record.found}
             if recolored:
                 self._check_variant_names(variant, recolored)
@@ -231,7 +233,7 @@ class _Builder:
                 self._add_findings([Finding("unknown_field", self.config.span_of(*variant.table.keys), message)])
 
     def _check_variant_names(self, variant: Variant, records: dict[str, AssetRecord]) -> None:
-        """Report each part or colour that the variant names and an asset lacks. It is an error if all lack it."""
+        """Report each part or colour of the variant that some assets lack. It is an error if all lack it."""
         for subject in variant.subjects:
             lacking = [name for name, record in records.items() if subject not in record.found[variant.name]]
             if len(lacking) == len(records):
@@ -258,7 +260,7 @@ class _Builder:
             return
         records = {}
         origins = []  # The path of every output, with the target that makes it.
-        changed = {}
+        changed = {}  # The bytes to be written, by path.
         for job in self.jobs:
             name = job.target.name
             if name in made:
@@ -268,12 +270,12 @@ class _Builder:
                 for path, data in made[name]:
                     if self.run.force or file_digest(out / path) != digests[path]:
                         changed[path] = data
-            else:
+            else:  # The target is up to date, so its old record stands.
                 records[name] = self.record.targets[name]
                 paths = list(records[name].files)
             origins += [(path, job.target.description) for path in paths]
         check_distinct(origins)
-        all_paths = dict(origins).keys()
+        all_paths = dict.fromkeys(path for path, _ in origins)
         self.report.outputs, self.report.data.removed = update_outputs(self.state, changed, all_paths, self.run)
         self.report.data.unchanged = [out / path for path in all_paths if path not in changed]
         self.record.targets = records
@@ -287,9 +289,9 @@ class _Builder:
         for name in job.assets:
             if not self._is_replaced_by_source(job, name):
                 asset = self.assets.by_name[name]
-                sprites_in = partial(self._sprites_of, name, job.target.sizing, job_paths)
-                variants = {variant.name: sprites_in(variant.name) for variant in asset.variants}
-                assets.append(SizedAsset(name, asset.file, sprites_in(NO_VARIANT), variants))
+                sprites_of_variant = partial(self._sprites_of, name, job.target.sizing, job_paths)
+                variants = {variant.name: sprites_of_variant(variant.name) for variant in asset.variants}
+                assets.append(SizedAsset(name, asset.file, sprites_of_variant(NO_VARIANT), variants))
         span = self.config.span_of(*job.target.table.keys)
         findings: list[Finding] = []
         files: Sequence[File] = ()
@@ -301,11 +303,11 @@ class _Builder:
         except PxlError as error:
             findings.append(error.finding(span))
         self._add_findings(findings)
-        outputs = stamped([Output(Path(name), data, "the build") for name, data in files])
+        outputs = stamped([Output(Path(name), data, origin="the build") for name, data in files])
         return [(output.path.as_posix(), output.data) for output in outputs]
 
     def _sprites_of(self, name: str, sizing: Sizing, job_paths: set[Path], variant: str) -> SpriteSet:
-        """Return an asset's sprites. A job that has only some of its numbered files gets those, and no animation."""
+        """Return an asset's sprites. If `job_paths` has only part of a sequence, return that part, not animated."""
         sprites = self.assets.sprites[name, sizing, variant]
         numbered_files = self.assets.by_name[name].file.frames
         return sprites.only({file.stem for file in numbered_files if file in job_paths}) if numbered_files else sprites

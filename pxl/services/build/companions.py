@@ -38,7 +38,7 @@ class Companion(NamedTuple):
     table: SourceTable
     suffix: str
     mask: Sequence[str]  # The names of the parts and tokens that the mask shows.
-    fill: RGBA
+    fill: RGBA  # The colour of the companion's image wherever no map or mask gives one.
 
     @property
     def name(self) -> str:
@@ -48,11 +48,12 @@ class Companion(NamedTuple):
 def read_companions(config: Config) -> Iterator[Companion]:
     for name, settings in config.get("companions", default={}).items():
         keys = ("companions", name)
-        if name.lower() in ("", INDEX, "palettes") or name != safe_name(name):
+        is_reserved = name.lower() in (INDEX, "palettes")  # An indexed atlas has images with these names.
+        if not name or is_reserved or name != safe_name(name):
             message = f"a companion cannot be called {quoted(name)}, which would be part of its file's name"
             raise PxlError(message, "give it another name", span=config.span_of(*keys))
         suffix, mask = settings.get("suffix", ""), settings.get("mask", [])
-        if bool(suffix) == bool(mask):
+        if bool(suffix) == bool(mask):  # It has both, or neither.
             message = f"the companion {quoted(name)} needs either a suffix or a mask"
             raise PxlError(message, 'write suffix = "_n" or mask = ["hair"]', span=config.span_of(*keys))
         table = SourceTable.of(config, *keys)
@@ -61,12 +62,13 @@ def read_companions(config: Config) -> Iterator[Companion]:
 
 
 def unknown_parts(config: Config, companion: Companion, tokens: Collection[str]) -> Iterator[Finding]:
-    """Yield a finding for each name in the companion's mask that is none of these tokens, nor the part of one."""
-    known = sorted({*tokens, *filter(None, map(part_of, tokens))})
+    """Yield a finding for each name in the companion's mask that is not among these tokens or their parts."""
+    parts = {part for token in tokens if (part := part_of(token))}
+    known = sorted({*tokens, *parts})
     for name in companion.mask:
         if known and name not in known:
             message = f"no sprite of the companion {quoted(companion.name)} has {quoted(name)}"
-            advice = did_you_mean(name, known) or f"they have {listed(known, 20)}"
+            advice = did_you_mean(name, known) or f"they have {listed(known, most=20)}"
             yield Finding("invalid_value", config.span_of(*companion.table.keys, "mask"), message, advice)
 
 
@@ -99,9 +101,9 @@ def read_maps(workspace: Workspace, asset: Asset, suffix: str) -> dict[str, Pixe
     map_paths = [map_of(workspace, file, suffix) for file in files]
     if not any(map_paths):
         return {}
-    is_imported = is_source(asset.path) and asset.path not in files
+    is_imported = is_source(asset.path) and asset.path not in files  # `files` are then the original images.
     if is_imported:
-        return _imported_maps(workspace, asset, files[0], suffix)
+        return _imported_maps(workspace, asset, image_path=files[0], suffix=suffix)
     frames: list[Pixels] = []
     for file, map_path in zip(files, map_paths):
         if not map_path:
@@ -125,7 +127,9 @@ def _checked_map_frames(frames: Sequence[Pixels], art: Sequence[Pixels], file: P
         raise PxlError(message, "give it one for each")
     for frame, art_frame in zip(frames, art):
         if frame.shape != art_frame.shape:
-            message = "this map is {}x{}, but {} is {}x{}".format(*size_of(frame), file.name, *size_of(art_frame))
+            map_width, map_height = size_of(frame)
+            art_width, art_height = size_of(art_frame)
+            message = f"this map is {map_width}x{map_height}, but {file.name} is {art_width}x{art_height}"
             raise PxlError(message, "give the two the same canvas")
     # The two are shrunk together, so that the map is cut into the same blocks as the art.
     shrunk_maps_then_art = native_frames([*frames, *art], pixel_size)
@@ -137,20 +141,22 @@ def _imported_maps(workspace: Workspace, source: Asset, image_path: Path, suffix
 
     Sprites may have been renamed, so they are matched by their pixels. Among equal pictures, the name decides.
     """
-    from pxl.services.pairing import look
+    from pxl.services.pairing import look as appearance_of
     from pxl.services.update.import_comment import as_imported
 
     text = Source(str(source.path), workspace.files.text(source.path))
-    options = as_imported(options_for(workspace, image_path, ImageOptions()), text)
+    options = options_for(workspace, image_path, ImageOptions())
+    options = as_imported(options, text)  # A comment in the source records the flags that it was imported with.
     image = load(workspace, image_path, options, analyze=False)
     image_maps = read_maps(workspace, image, suffix)
     maps_by_picture: dict[object, dict[str, Pixels]] = {}
     for drawing in image.drawings:
-        maps_by_picture.setdefault(look(drawing.pixels), {})[drawing.name] = image_maps[drawing.name]
+        maps_by_name = maps_by_picture.setdefault(appearance_of(drawing.pixels), {})
+        maps_by_name[drawing.name] = image_maps[drawing.name]
     source_maps = {}
     for name, drawing in named_drawings(source).items():
-        if candidates := maps_by_picture.get(look(drawing.pixels)):
-            chosen_name = name if name in candidates else min(candidates)
+        if candidates := maps_by_picture.get(appearance_of(drawing.pixels)):
+            chosen_name = name if name in candidates else min(candidates)  # The alphabetically first.
             source_maps[name] = candidates[chosen_name]
     return source_maps
 
@@ -158,7 +164,7 @@ def _imported_maps(workspace: Workspace, source: Asset, image_path: Path, suffix
 def companion_pixels(
     companions: Sequence[Companion], maps: Mapping[str, Mapping[str, Pixels]], asset: Asset, scaled: Asset
 ) -> dict[str, dict[str, Pixels]]:
-    """Return the companions' pixels for `scaled`, by sprite and then by companion. `maps` is keyed by suffix."""
+    """Return the companions' pixels for `scaled`, by sprite and companion. `maps` is by suffix and then by sprite."""
     from pxl.transforms.pixel_moves import resample_by_token
 
     originals = named_drawings(asset)
@@ -179,18 +185,18 @@ def companion_pixels(
 def _mask_colors(names: Sequence[str], drawing: Drawing) -> dict[str, RGBA]:
     """Return a grey for each token of the named parts.
 
-    The lightest token of a part is white. The others are as much darker as in the art, so a tint keeps the shading.
+    The lightest token of a part is white. Differences in lightness are kept, so a game that tints it keeps the shading.
     """
     from pxl.transforms.recolor.shades import families
 
     colors = drawing.palette.colors
     greys: dict[str, RGBA] = {}
     for name in names:
-        named_tokens = [token for token in colors if name in (token, part_of(token))]
+        named_tokens = [token for token in colors if token == name or part_of(token) == name]
         shades = [shade for ramp in families(drawing.palette, named_tokens).values() for shade in ramp]
         lightnesses = {token: lightness(colors[token]) for token in [*named_tokens, *shades]}
         lightest = max(lightnesses.values(), default=1)
         for token, token_lightness in lightnesses.items():
-            grey = round(255 * (1 - lightest + token_lightness))
-            greys[token] = (grey, grey, grey, colors[token][3])
+            grey = round(255 * (1 - lightest + token_lightness))  # Lightness runs from 0 to 1.
+            greys[token] = (grey, grey, grey, colors[token][3])  # The token keeps its alpha.
     return greys

@@ -24,7 +24,7 @@ def update_outputs(
     removed. Raise PxlError, and change nothing, if a file that must stay would be replaced.
     """
     built_digests = state.record.outputs
-    other_projects = state.outputs_of_other_projects()
+    other_owners = state.outputs_of_other_projects()  # The folder of the owning project, by the output's name.
 
     def is_unedited(name: str) -> bool:
         return name in built_digests and file_digest(state.out / name) == built_digests[name]
@@ -32,16 +32,17 @@ def update_outputs(
     outputs = []
     for name, data in changed.items():
         path = state.out / name
-        project = other_projects.get(name.casefold())
-        if project and os.path.isfile(path) and not run.force:
-            message = f"the project in {quoted(project)} builds this file too, so it was left as it is"
+        owner = other_owners.get(name.casefold())
+        if owner and os.path.isfile(path) and not run.force:
+            message = f"the project in {quoted(owner)} builds this file too, so it was left as it is"
             advice = "give the two atlases different names or output folders, or add --force"
             raise PxlError(message, advice, span=Span.of_file(path))
-        outputs.append(Output(path, data, "the build", replaces_source=is_unedited(name)))
+        # With `replaces_source`, the writer replaces the file without --force.
+        outputs.append(Output(path, data, origin="the build", replaces_source=is_unedited(name)))
     writer = Writer(force=run.force, advice=_ADVICE)
     writer.check(*outputs)
 
-    unwanted = [name for name in built_digests if name not in all_names and name.casefold() not in other_projects]
+    unwanted = [name for name in built_digests if name not in all_names and name.casefold() not in other_owners]
     obsolete = [name for name in unwanted if _stays_inside(state.out, name) and is_unedited(name)]
     if (outputs or obsolete) and not run.dry_run:
         with state.locked():
@@ -51,9 +52,9 @@ def update_outputs(
 
 
 def _stays_inside(out: Path, name: str) -> bool:
-    """Whether a name from the record, which anyone may have edited, is that of a file in the output folder."""
-    is_plain_name = not Path(name).anchor and ".." not in Path(name).parts
-    return is_plain_name and not (out / name).is_symlink() and is_inside(out / name, out)
+    """Whether the name leads to a file in the output folder. It comes from the record, which anyone can edit."""
+    is_downward_path = not Path(name).anchor and ".." not in Path(name).parts
+    return is_downward_path and not (out / name).is_symlink() and is_inside(out / name, out)
 
 
 def _remove(out: Path, obsolete: Sequence[str], written: Sequence[Output]) -> None:
@@ -62,11 +63,11 @@ def _remove(out: Path, obsolete: Sequence[str], written: Sequence[Output]) -> No
     for name in obsolete:
         path = out / name
         namesake = written_by_lower_case.get(str(path).casefold())
-        with suppress(OSError):  # This also ends the inner loop, at the first folder that is not empty.
+        with suppress(OSError):
             # On a file system that ignores case, a new output whose name differs only in case is this same file.
             if namesake and path.samefile(namesake):
                 continue
             path.unlink()
             *subfolders, _ = Path(name).parents  # The last parent is the output folder itself.
             for subfolder in subfolders:
-                (out / subfolder).rmdir()
+                (out / subfolder).rmdir()  # A folder that is not empty raises OSError, which ends this loop.

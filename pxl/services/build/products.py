@@ -31,7 +31,7 @@ from pxl.services.sprite_sets import SpriteSet, joined
 from pxl.workspace.discovery import Input, is_source
 
 _MAX_PALETTE_COLORS = 2048  # Every WebGL 2 device takes a texture this wide.
-# Godot gives a clear pixel the colour of its neighbours, which would be another index. So no index is left clear.
+# Godot gives a transparent pixel its neighbours' colour, which would change its index. So index 0 is saved opaque.
 _INDEX_ZERO = (0, 0, 0, 255)
 
 
@@ -48,7 +48,7 @@ def _index_colors(
     indexed_sprites = []
     for sprite in sprites:
         versions = [sprite.pixels, *(variant.get(sprite.name, sprite.pixels) for variant in variants.values())]
-        # Two pixels share an index if they have the same colour in every version.
+        # A pixel's "column" is its packed colour in each version. Pixels with equal columns share an index.
         pixel_columns = np.stack([packed(version).ravel() for version in versions], axis=-1)
         distinct_columns, column_of_pixel = np.unique(pixel_columns, axis=0, return_inverse=True)
         columns = [tuple(column) for column in distinct_columns.tolist()]
@@ -58,9 +58,9 @@ def _index_colors(
         if len(index_of_column) > _MAX_PALETTE_COLORS:
             message = f"the palettes of this atlas have more colours than the limit of {_MAX_PALETTE_COLORS:,}"
             raise limits.exceeded(message, 'split the atlas, or set variants = "copies"')
-        indexes = np.array(column_indexes)[column_of_pixel].reshape(sprite.pixels.shape[:2])
+        indexes = np.array(column_indexes)[column_of_pixel].reshape(sprite.pixels.shape[:2])  # One for each [y, x].
         indexed_sprites.append(sprite._replace(companions={**sprite.companions, INDEX: _index_image(indexes)}))
-    packed_rows = np.array(list(index_of_column), np.uint32).T.copy()
+    packed_rows = np.array(list(index_of_column), np.uint32).T.copy()  # `view` needs the contiguous copy.
     return indexed_sprites, packed_rows[..., None].view(np.uint8)  # Each 32-bit colour becomes four channels.
 
 
@@ -85,7 +85,7 @@ class SizedAsset(NamedTuple):
         for name, sprite_set in self.variants.items():
             yield f"{self.file.path} (in the variant {name})", sprite_set.as_variant(name)
 
-    def changed(self, change: Callable[[SpriteSet], SpriteSet]) -> "SizedAsset":
+    def transformed(self, change: Callable[[SpriteSet], SpriteSet]) -> "SizedAsset":
         """Apply `change` to the original and to each variant."""
         with errors_located_in(self.file.path):
             original = change(self.original)
@@ -98,7 +98,7 @@ def atlas_files(
 ) -> Iterator[File]:
     """Yield the files of an atlas. Each engine gets a folder with all that it needs, images included."""
     enlarge = partial(SpriteSet.enlarged, factor=target.scale)
-    assets = [asset.changed(enlarge) for asset in with_atlas_names(target, assets)]
+    assets = [asset.transformed(enlarge) for asset in with_atlas_names(target, assets)]
     contents = _checked_contents(target, assets, findings)
     if contents is None:
         return
@@ -109,16 +109,17 @@ def atlas_files(
         sprites, palettes = _index_colors(sprites, variants)
         shader_files += _palette_files(target.name, palettes, list(variants))
     atlas = pack(target.name, sprites, contents.clips, target.packing)
-    shader_files += atlas.companion_images(target.fills | {INDEX: _INDEX_ZERO})
+    fills_by_companion = target.fills | {INDEX: _INDEX_ZERO}  # The image of indexes counts as one more companion.
+    shader_files += atlas.companion_images(fills_by_companion)
     data_images = [name for name, _ in shader_files if name.endswith(".png")]
     shared_files = [*atlas.images(), *shader_files]
 
     def report_missing_animation(message: str) -> None:
-        # This is an error, because the game would fail later, and less clearly, when it asks for the animation.
+        # An export leaves out an animation that it cannot hold. That is an error, as the game would fail without it.
         findings.append(Finding("limit_exceeded", span, message, "raise max_size, or switch that export off"))
 
     findings += [Finding("lost_promise", span, loss) for loss in atlas.losses()]
-    if "generic" in target.exports or not target.exports:
+    if "generic" in target.exports or not target.exports:  # With no export at all, the images are still written.
         yield from shared_files
     for export in target.exports:
         if export == "generic":
@@ -132,27 +133,29 @@ def atlas_files(
 def _palette_files(atlas_name: str, palettes: Pixels, variant_names: Sequence[str]) -> list[File]:
     """Return the palette image, and a JSON file that gives each variant's row in it."""
     image_name = f"{atlas_name}.palettes.png"
-    rows = {name: row for row, name in enumerate(variant_names, 1)}
+    rows = {name: row for row, name in enumerate(variant_names, 1)}  # Row 0 has the art's own colours.
     description = json_file(f"{atlas_name}.palettes.json", {"image": image_name, "rows": rows})
     return [(image_name, encode_png(palettes)), description]
 
 
 def _checked_contents(target: AtlasTarget, assets: Sequence[SizedAsset], findings: list[Finding]) -> SpriteSet | None:
-    """Join the assets into one. Return None, and add findings, if a sprite is too large or a name is used twice."""
+    """Join the assets' sprites. Return None, and add findings, if a sprite is too large or a name is used twice."""
     problems: list[Finding] = []
     for asset in assets:
         advice = f"raise max_size of the atlas {quoted(target.title)}"
         if not is_source(asset.file.path):
             advice += ", or give a sheet its grid under [artwork]"
         for sprite in asset.original.sprites:
-            if reason := target.packing.misfit(sprite):
-                problems.append(Finding("limit_exceeded", Span.of_file(asset.file.path), reason, advice))
-                break
+            if too_large_message := target.packing.misfit(sprite):
+                problems.append(Finding("limit_exceeded", Span.of_file(asset.file.path), too_large_message, advice))
+                break  # One finding for each file is enough.
     contents = join_assets(target, assets, problems)
     findings += problems
-    if not (problems or contents.sprites):
+    if problems:
+        return None
+    if not contents.sprites:
         raise PxlError(f"the sources of the atlas {quoted(target.title)} hold no sprite")
-    return None if problems else contents
+    return contents
 
 
 def with_atlas_names(target: AtlasTarget, assets: Sequence[SizedAsset]) -> Sequence[SizedAsset]:
@@ -162,7 +165,8 @@ def with_atlas_names(target: AtlasTarget, assets: Sequence[SizedAsset]) -> Seque
     renamed = []
     for asset in assets:
         add_path = partial(_name_with_path, asset)
-        renamed.append(asset.changed(partial(SpriteSet.renamed, rename=add_path)))
+        rename_all = partial(SpriteSet.renamed, rename=add_path)
+        renamed.append(asset.transformed(rename_all))
     return renamed
 
 
@@ -170,14 +174,17 @@ def join_assets(target: AtlasTarget, assets: Sequence[SizedAsset], problems: lis
     """Return all that the atlas holds. Add a finding to `problems` for each name that is used twice."""
     path_advice = "" if target.names == "path" else ', or set names = "path"'
     advice = f"rename one, or list it under exclude{path_advice} for the atlas {quoted(target.title)}"
+    # The originals are joined first, because a clash among them needs other advice than a clash with a variant.
     contents = joined({str(asset.file.path): asset.original for asset in assets}, problems, advice)
-    if target.variants == "copies" and not problems and any(asset.variants for asset in assets):
+    has_variant_copies = target.variants == "copies" and any(asset.variants for asset in assets)
+    if has_variant_copies and not problems:
         versions = {origin: version for asset in assets for origin, version in asset.versions()}
         contents = joined(versions, problems, "rename it, or the variant")
     return contents
 
 
 def _variant_pixels(assets: Sequence[SizedAsset]) -> dict[str, dict[str, Pixels]]:
+    """Return the pixels by variant and then by sprite."""
     pixels: dict[str, dict[str, Pixels]] = {}
     for asset in assets:
         for name, sprite_set in asset.variants.items():
@@ -188,20 +195,20 @@ def _variant_pixels(assets: Sequence[SizedAsset]) -> dict[str, dict[str, Pixels]
 def _name_with_path(asset: SizedAsset, name: str) -> str:
     """Put the asset's path before a name. The file's stem is left out if the name already starts with it."""
     file = PurePosixPath(asset.name)
-    stem_and_any_number = rf"{re.escape(asset.file.stem)}([-.]\d+)?"
-    is_named_after_file = asset.file.frames or re.fullmatch(stem_and_any_number, name)
+    stem_with_optional_number = rf"{re.escape(asset.file.stem)}([-.]\d+)?"
+    is_named_after_file = asset.file.frames or re.fullmatch(stem_with_optional_number, name)  # A sequence always is.
     prefix = file.parent if is_named_after_file else file.with_suffix("")
     return "/".join([*prefix.parts, name])
 
 
 def _engine_files(export: str, atlas: Atlas, target: AtlasTarget, data_images: list[str], warn: Warn) -> Iterator[File]:
     # The settings accept `atlas_format`, which has no effect.
-    table = {key: value for key, value in target.exports[export].items() if key != "atlas_format"}
+    settings = {key: value for key, value in target.exports[export].items() if key != "atlas_format"}
     if export == "godot":
-        return godot_files(atlas, GodotOptions(**table))
+        return godot_files(atlas, GodotOptions(**settings))
     if export == "unity":
-        options = UnityOptions(**table)
-        # At every size, a sprite takes the same room in the scene.
+        options = UnityOptions(**settings)
+        # Multiplying by the atlas's scale factor keeps a sprite equally large in the scene at every size.
         options = replace(options, pixels_per_unit=options.pixels_per_unit * target.sizing.by)
         return unity_files(atlas, options, target.project, data_images)
     if export == "pixi":
@@ -212,7 +219,7 @@ def _engine_files(export: str, atlas: Atlas, target: AtlasTarget, data_images: l
 def sheet_files(target: SheetTarget, assets: Sequence[SizedAsset], findings: list[Finding]) -> Iterator[File]:
     """Yield a sheet for each animation, and a GIF preview if the target asks for one."""
     versions = [(asset.name, origin, version) for asset in assets for origin, version in asset.versions()]
-    check_distinct(
+    check_distinct(  # This raises if two animations would write the same file.
         (f"{_sheet_stem(name, clip.name)}.png", f"the animation {quoted(clip.name)} of {origin}")
         for name, origin, version in versions
         for clip in version.clips
@@ -232,10 +239,11 @@ def _animation_files(
     for clip in contents.clips:
         stem = _sheet_stem(asset_name, clip.name)
         frames = [pixels[sprite_name] for sprite_name in clip.frames]
-        first_sprite = contents.sprites[0]
+        first_sprite = contents.sprites[0]  # The sprites are of one file, so any of them has its metadata.
         metadata = Metadata(text=first_sprite.credit, pixel_ratio=first_sprite.pixel_ratio, repeat=clip.repeat)
         columns = {"horizontal": len(frames), "vertical": 1, "grid": ceil(sqrt(len(frames)))}[target.sheet_layout]
-        yield f"{stem}.png", encode_png(sheet_of_cells(frames, columns, 'try sheet_layout = "grid"'), metadata)
+        sheet = sheet_of_cells(frames, columns, advice='try sheet_layout = "grid"')  # For a sheet that is too large.
+        yield f"{stem}.png", encode_png(sheet, metadata)
         if target.preview:
             size = cell_size(frames)
             previews = (enlarged(padded(frame, size), target.preview_scale) for frame in frames)
@@ -245,5 +253,5 @@ def _animation_files(
 
 def _sheet_stem(file: str, animation: str) -> PurePosixPath:
     """Return the path of an animation's sheet without its suffix. It mirrors the file's folder, under `animations`."""
-    folder = PurePosixPath(file.removeprefix("animations/")).parent
+    folder = PurePosixPath(file.removeprefix("animations/")).parent  # This avoids "animations/animations".
     return "animations" / folder / safe_name(animation)

@@ -83,21 +83,23 @@ def read_assets(workspace: Workspace, requests: Sequence[Request]) -> list[Loade
 
 
 def _read_asset(workspace: Workspace, request: Request, loaded: Loaded) -> None:
-    """Fill in `loaded`: first from the whole picture, and then from each choice of image layers that an atlas makes."""
+    """Fill in `loaded`. An atlas may take only some layers of an image, which is then read again for that atlas."""
     path = request.asset.file.path
     loaded.needs = _dependencies(workspace, path, request.options)
     is_layered = path.suffix.lower() in LAYERED_SUFFIXES
     sizings_by_layers: dict[LayerChoice, list[Sizing]] = {}
     for sizing in request.sizings:
-        sizings_by_layers.setdefault(sizing.layers if is_layered else AS_SAVED, []).append(sizing)
+        choice = sizing.layers if is_layered else AS_SAVED  # AS_SAVED is the whole picture, with no layers chosen.
+        sizings_by_layers.setdefault(choice, []).append(sizing)
+    whole_picture_sizings = sizings_by_layers.pop(AS_SAVED, [])
 
     asset = load(workspace, path, request.options, analyze=request.needs_roles)
-    _make_sprites(workspace, asset, request.asset, sizings_by_layers.pop(AS_SAVED, []), loaded)
+    _make_sprites(workspace, asset, request.asset, whole_picture_sizings, loaded)
     for choice, sizings in sizings_by_layers.items():
         ignored = (*request.options.layer_choice.ignored, *choice.ignored)
         options = replace(request.options, layers=choice.only or request.options.layers, ignore_layers=ignored)
         asset = load(workspace, path, options, analyze=request.needs_roles)
-        # Touch-ups, remarks and what the variants found belong to the whole picture, so they are not taken from here.
+        # Touch-ups apply only to the whole picture. Of the result, only the sprites and the findings are kept.
         from_layers = Loaded()
         _make_sprites(workspace, asset, replace(request.asset, touchups=[]), sizings, from_layers)
         loaded.sprites |= from_layers.sprites
@@ -110,16 +112,16 @@ def _make_sprites(
     """Add the asset's sprites to `loaded`, at each of these sizes and in each variant."""
     loaded.findings += all_findings(asset)
     loaded.remarks += other_remarks(asset)
-    asset = replace(asset, findings=())
+    asset = replace(asset, findings=())  # Otherwise scaling and recolouring would report them again.
     if has_error(loaded.findings) or not asset.drawings:
         # Nothing can be recoloured or touched up, so each variant is empty.
         for sizing, variant in product(sizings, wanted.variants):
             loaded.sprites[sizing, variant.name] = SpriteSet([], [])
-        wanted = ProjectAsset(wanted.file)
+        wanted = replace(wanted, variants=[], companions=[], touchups=[])
     recolorings = {variant.name: recolored(workspace, asset, variant) for variant in wanted.variants}
-    for name, recoloring in recolorings.items():
+    for variant_name, recoloring in recolorings.items():
         loaded.findings += recoloring.findings
-        loaded.found[name] = recoloring.found
+        loaded.found[variant_name] = recoloring.found
     if wanted.needs_parts:
         loaded.tokens = {token.name: token.color for drawing in asset.drawings for token in drawing.tokens}
     maps = {suffix: read_maps(workspace, asset, suffix) for suffix in wanted.map_suffixes}
@@ -128,13 +130,13 @@ def _make_sprites(
         loaded.findings += _scaling_losses(scaled, sizing)
         companions = companion_pixels(wanted.companions, maps, asset, scaled)
         loaded.sprites[sizing, NO_VARIANT] = sprites_of(scaled).with_companions(companions)
-        for name, recoloring in recolorings.items():
-            loaded.sprites[sizing, name] = recoloring.sprites(scaled).with_companions(companions)
+        for variant_name, recoloring in recolorings.items():
+            loaded.sprites[sizing, variant_name] = recoloring.sprites(scaled).with_companions(companions)
 
 
 def resized(workspace: Workspace, asset: Asset, sizing: Sizing, touchups: Sequence[Touchup]) -> Asset:
     """The asset at one size, with the touch-ups that were painted for that size."""
-    scaled = asset if sizing.by == 1 else sizing.scaling()(asset)
+    scaled = asset if sizing.by == 1 else sizing.scaling()(asset)  # A Scaling is applied by calling it.
     fitting = [touchup for touchup in touchups if touchup.is_at(sizing.by)]
     if not fitting:
         return scaled
@@ -149,11 +151,12 @@ def _scaling_losses(scaled: Asset, sizing: Sizing) -> Iterator[Finding]:
     Source files keep a finding for each loss, because a comment in the source can ignore each separately.
     """
 
-    def message_without_frame(loss: Finding) -> str | None:  # Losses for which this is equal are merged.
+    def message_without_frame(loss: Finding) -> str | None:  # Losses with the same text are merged. None never is.
         return loss.message.replace(quoted(loss.sprite), "") if scaled.layout.is_image and loss.sprite else None
 
     factor = str(sizing.by).removesuffix(".0")
-    advice = f"choose another size, or paint over it: `{command(['touchup', scaled.path, '--by', factor])}`"
+    touchup_command = command(["touchup", scaled.path, "--by", factor])
+    advice = f"choose another size, or paint over it: `{touchup_command}`"
     losses = deduplicate_findings(scaled.findings, message_without_frame)
     if scaled.layout.is_image and len(losses) > 1:
         first, others = losses[0], counted(len(losses) - 1, "other promise")
@@ -162,7 +165,7 @@ def _scaling_losses(scaled: Asset, sizing: Sizing) -> Iterator[Finding]:
 
 
 def needed_files(workspace: Workspace, source: Path) -> set[Path]:
-    """Return the files that a source file refers to. For an image, add its character's other frames and labels."""
+    """Return the files that a source refers to, with the other frames and label files of each image among them."""
     needs = set(map(Path, workspace.index(source).dependencies(source)))
     images = [path for path in needs if path.suffix.lower() in IMAGE_SUFFIXES]
     for image in images:
@@ -177,7 +180,7 @@ def _dependencies(workspace: Workspace, path: Path, options: ImageOptions) -> se
     options = options_for(workspace, path, options)
     needs = set(sheet_data_files(workspace.files, path, options))
     if options.palette:
-        with suppress(PxlError):
+        with suppress(PxlError):  # Loading the image reports a palette that cannot be found.
             palette_file, _ = locate_palette(options.palette, options.palette_folder, workspace.files)
             if palette_file:
                 needs.add(palette_file)

@@ -26,10 +26,12 @@ from pxl.workspace.settings import FILE_NAME, Config
 
 STATE_FOLDER = ".pxl-build"
 _RECORD = "record.json"
+_CACHE_SUFFIX = ".part"
+_DIGEST_LENGTH = 32
 
 
 def digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32]
+    return hashlib.sha256(data).hexdigest()[:_DIGEST_LENGTH]
 
 
 def fingerprint(*values: object) -> str:
@@ -39,11 +41,11 @@ def fingerprint(*values: object) -> str:
 def file_digest(path: Path) -> str:
     """Hash a file's content, or return "" if it cannot be read.
 
-    Times are not trusted: a checkout resets them, and a copy keeps them.
+    Modification times cannot tell what has changed, because a git checkout resets them, and a copy may keep them.
     """
     try:
         with open_input(path) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+            return hashlib.file_digest(file, "sha256").hexdigest()[:_DIGEST_LENGTH]
     except (PxlError, OSError):
         return ""
 
@@ -51,9 +53,9 @@ def file_digest(path: Path) -> str:
 class AssetRecord(msgspec.Struct):
     fingerprint: str
     needs: dict[str, str]  # The fingerprint of each other file that the asset depends on.
-    found: dict[str, list[str]]  # For each variant, those of the parts and colours it names that the asset has.
+    found: dict[str, list[str]]  # By variant: which of the parts and colours to be changed occur in the asset.
     tokens: dict[str, RGBA]
-    matched_images: dict[str, str] = {}  # The fingerprint of each image that this source file was found to match.
+    matched_images: dict[str, str] = {}  # For a source: the fingerprint of each image with the same pixels.
 
 
 class TargetRecord(msgspec.Struct):
@@ -62,14 +64,14 @@ class TargetRecord(msgspec.Struct):
 
 
 class Record(msgspec.Struct):
-    """Assets are named by their paths from the source folder, and outputs by theirs from the output folder."""
+    """An asset's name is its path from the source folder. An output's name is its path from the output folder."""
 
     project: str  # The project's path from the output folder. Projects that share that folder each have a record.
     assets: dict[str, AssetRecord] = {}
     targets: dict[str, TargetRecord] = {}
-    text_fingerprint: str = ""  # That of all the source files, as they were when their needs were last found.
+    text_fingerprint: str = ""  # This covers all the source files, as they were when their needs were last found.
     character_files: list[list[str]] = []
-    characters_fingerprint: str = ""  # That of the images and label files from which `character_files` was found.
+    characters_fingerprint: str = ""  # This covers the images and label files that decided `character_files`.
 
     @property
     def outputs(self) -> dict[str, str]:
@@ -77,9 +79,10 @@ class Record(msgspec.Struct):
 
 
 def _read_record(path: Path) -> Record | None:
-    # Python's json reads and writes the lone surrogates of a name that is not UTF-8, which msgspec's refuses.
     try:
-        return msgspec.convert(json.loads(read_bytes(path, limits.IMAGE_BYTES)), Record)
+        data = read_bytes(path, limits.IMAGE_BYTES)  # A record has the same size limit as an image.
+        # Python's json is used because msgspec's parser refuses file names that are not valid UTF-8.
+        return msgspec.convert(json.loads(data), Record)
     except (PxlError, ValueError, RecursionError, msgspec.ValidationError):
         return None
 
@@ -93,27 +96,27 @@ class State:
             project = Path(os.path.relpath(root, os.path.realpath(self.out))).as_posix()
         except ValueError:  # The project is on another drive.
             project = root
-        # The project just above the output folder uses the shared folder itself. Any other gets a subfolder.
+        # The project just above the output folder uses the shared folder itself. Others get a hash-named subfolder.
         self.folder = self._shared_folder if project == ".." else self._shared_folder / fingerprint(project)[:8]
         record = _read_record(self.folder / _RECORD)
         self.record = record if record and record.project == project else Record(project)
-        self._as_loaded = msgspec.to_builtins(self.record)
+        self._plain_record_at_start = msgspec.to_builtins(self.record)
 
     def outputs_of_other_projects(self) -> dict[str, str]:
-        """Map the lower-case name of each such output to its project's folder. Deleted projects are left out."""
+        """Map each output of another project, in lower case, to that project's folder. Deleted projects are skipped."""
         projects: dict[str, str] = {}
         real_out = Path(os.path.realpath(self.out))
         for path in [self._shared_folder / _RECORD, *self._shared_folder.glob(f"*/{_RECORD}")]:
             record = None if path.parent == self.folder else _read_record(path)
-            if record and os.path.isfile(real_out / record.project / FILE_NAME):
+            if record and os.path.isfile(real_out / record.project / FILE_NAME):  # Its pxl.toml still exists.
                 projects |= {name.casefold(): os.path.normpath(self.out / record.project) for name in record.outputs}
         return projects
 
-    def prepare(self) -> None:
+    def create_folder(self) -> None:
         """Create the state folder, and make git ignore it."""
         new_folders: list[Path] = []
         try:
-            make_folders(self.folder, new_folders)
+            make_folders(self.folder, new_folders)  # This adds each folder that it creates to the list.
             if not (self._shared_folder / ".gitignore").exists():
                 (self._shared_folder / ".gitignore").write_bytes(b"*\n")
         except OSError:  # The same error is reported later, when the outputs are written.
@@ -125,7 +128,7 @@ class State:
         from filelock import FileLock
 
         lock = FileLock(self._shared_folder / "lock")
-        self.prepare()
+        self.create_folder()
         with suppress(OSError, NotImplementedError):
             if os.path.isdir(self.folder):
                 lock.acquire()
@@ -137,11 +140,11 @@ class State:
     def save(self, used_cache_names: set[str]) -> None:
         """If the record has changed, save it, and delete the cached sprites that are no longer used."""
         plain_record = msgspec.to_builtins(self.record)
-        if plain_record == self._as_loaded:
+        if plain_record == self._plain_record_at_start:
             return
         with self.locked():
             write_bytes(self.folder / _RECORD, json.dumps(plain_record).encode())
-            for path in self.folder.glob("*.part"):
+            for path in self.folder.glob(f"*{_CACHE_SUFFIX}"):
                 if path.stem not in used_cache_names:
                     with suppress(OSError):
                         path.unlink()
@@ -150,17 +153,18 @@ class State:
         # The write is not atomic, for speed. A truncated file fails its checksum when it is read.
         with suppress(OSError, UnicodeError):
             data = msgspec.msgpack.encode(sprites, enc_hook=_encode_value)
-            (self.folder / f"{cache_name}.part").write_bytes(zlib.compress(data, 1))
+            (self.folder / f"{cache_name}{_CACHE_SUFFIX}").write_bytes(zlib.compress(data, zlib.Z_BEST_SPEED))
 
     def cached_sprites(self, cache_name: str) -> SpriteSet | None:
         try:
-            compressed = (self.folder / f"{cache_name}.part").read_bytes()
+            compressed = (self.folder / f"{cache_name}{_CACHE_SUFFIX}").read_bytes()
             return _SPRITES_DECODER.decode(zlib.decompress(compressed))
         except (OSError, zlib.error, msgspec.DecodeError):
             return None
 
 
 def _encode_value(value: Any) -> Any:
+    """Convert what msgspec cannot encode: an array, a NumPy number, or a mapping that is not a dict."""
     if isinstance(value, np.ndarray):
         return value.shape, value.tobytes()
     return value.item() if isinstance(value, np.generic) else dict(value)

@@ -26,7 +26,7 @@ EXPORTS = ("generic", "aseprite", "pixi", "godot", "libgdx", "unity")
 class Sizing(NamedTuple):
     """One size of an atlas, and how its sprites are brought to it."""
 
-    by: float = 1.0
+    by: float = 1.0  # The scale factor.
     method: "Method" = "roles"
     outline: bool = True
     layers: LayerChoice = AS_SAVED  # The layers that the atlas takes from a layered image.
@@ -38,9 +38,12 @@ class Sizing(NamedTuple):
 
     @property
     def needs_roles(self) -> bool:
-        """Whether scaling needs roles. This repeats Scaling.needs_roles, so an idle build need not import that."""
+        """The same as Scaling.needs_roles. It is repeated so that a build with nothing to do avoids a slow import."""
         only_repeats_pixels = self.method == "nearest" or (self.method == "roles" and self.by % 1 == 0)
-        return not (only_repeats_pixels and self.outline)
+        return not only_repeats_pixels or not self.outline
+
+
+FULL_SIZE = Sizing()
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class AtlasTarget:
 
     table: SourceTable
     sizing: Sizing
-    scale: int
+    scale: int  # After `sizing`, each pixel is enlarged to a square of this side.
     packing: Packing
     names: str  # "sprite", or "path" if each name starts with its file's path.
     variants: str  # "copies", or "indexed" if a shader swaps the colours.
@@ -79,7 +82,7 @@ class SheetTarget:
     preview: bool = False
     preview_scale: int = 1
     sheet_layout: str = "horizontal"
-    sizing = Sizing()
+    sizing = FULL_SIZE
     name = "animations/"
     description = "[animations]"
 
@@ -88,7 +91,7 @@ Target = AtlasTarget | SheetTarget
 
 
 def open_project(folder: Path, src: Path | None = None, out: Path | None = None) -> Config:
-    """The project that `folder` is in. `src` and `out` count from the current folder, and replace its own."""
+    """Return the project that `folder` is in. `src` and `out` override its settings. They are relative to the cwd."""
     if not (path := find_config(folder, DISK)):
         where = "this folder" if folder == Path() else quoted(folder)
         raise PxlError(f"there is no {FILE_NAME} in {where} or above it", "run `pxl init` to start a project")
@@ -113,8 +116,8 @@ def sizings(config: Config, atlas: SourceTable, sizes: Sequence[float] = ()) -> 
     """Return a Sizing for each of the atlas's sizes, or for each of `sizes` if they are given."""
     settings = _atlas_settings(config, atlas)
     factors = dict.fromkeys(map(float, sizes or settings.get("sizes", [1])))
-    choices = {key: settings[key] for key in ("method", "outline") if key in settings}
-    return [Sizing() if by == 1 else Sizing(by, **choices) for by in factors]
+    scaling_options = {key: settings[key] for key in ("method", "outline") if key in settings}
+    return [FULL_SIZE if factor == 1 else Sizing(factor, **scaling_options) for factor in factors]
 
 
 def targets(config: Config) -> Iterator[Target]:
@@ -123,10 +126,10 @@ def targets(config: Config) -> Iterator[Target]:
     scale = config.get("defaults", "scale", default=1)
     exports = _enabled_exports(config)
     fills = {companion.name: companion.fill for companion in read_companions(config)}
-    *atlases, animations = source_tables(config)
-    for table in atlases:
+    *atlas_tables, animations_table = source_tables(config)
+    for table in atlas_tables:
         if not table.sources:
-            message = f"the atlas {quoted(table.keys[-1])} has no sources"
+            message = f"the atlas {quoted(table.keys[-1])} has no sources"  # The last key is the atlas's name.
             raise PxlError(message, 'list its files, as in sources = ["cast/**"]', span=config.span_of(*table.keys))
         settings = _atlas_settings(config, table)
         width, height = settings.get("max_size", (1024, 1024))
@@ -134,13 +137,13 @@ def targets(config: Config) -> Iterator[Target]:
         packing = Packing((width, height), settings.get("padding", 1), **packing_options)
         names = settings.get("names", "sprite")
         variants = settings.get("variants", "copies")
-        layers = LayerChoice(tuple(settings.get("layers", ())), tuple(settings.get("ignore_layers", ())))
+        layers = LayerChoice(only=tuple(settings.get("layers", ())), ignored=tuple(settings.get("ignore_layers", ())))
         for sizing in sizings(config, table):
             sizing = sizing._replace(layers=layers)
             yield AtlasTarget(table, sizing, scale, packing, names, variants, exports, project, fills)
     sheet_settings = config.get("animations", default={})
     sheet_options = {key: value for key, value in sheet_settings.items() if key not in ("sources", "exclude")}
-    yield SheetTarget(animations, scale, **sheet_options)
+    yield SheetTarget(animations_table, scale, **sheet_options)
 
 
 def _enabled_exports(config: Config) -> dict[str, dict[str, Any]]:
@@ -148,7 +151,7 @@ def _enabled_exports(config: Config) -> dict[str, dict[str, Any]]:
     exports = {}
     for name in EXPORTS:
         options = dict(config.get("export", name, default={}))
-        is_enabled = options.pop("enabled", name == "generic")
-        if is_enabled:
+        is_on_by_default = name == "generic"
+        if options.pop("enabled", is_on_by_default):
             exports[name] = options
     return exports

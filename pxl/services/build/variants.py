@@ -32,9 +32,9 @@ class Variant:
     table: SourceTable
     colors: Mapping[str, RGBA]
     hue: float | None
-    tokens: tuple[str, ...]
-    onto: tuple[RGBA, ...] | None
-    like: "Example | None" = None
+    tokens: tuple[str, ...]  # The tokens whose hue is turned. If it is empty, every hue is.
+    onto: tuple[RGBA, ...] | None  # The colours of the `to_palette` setting, which are the only ones allowed.
+    like: "Example | None" = None  # A frame before and after a recolouring that is to be imitated.
 
     @property
     def name(self) -> str:
@@ -42,7 +42,7 @@ class Variant:
 
     @property
     def subjects(self) -> list[str]:
-        """The parts and colours that it names."""
+        """The names of the parts and colours that the variant changes."""
         return [*self.colors, *self.tokens]
 
     def recoloring(self, workspace: Workspace) -> "Recoloring":
@@ -67,7 +67,7 @@ def _read_variant(config: Config, workspace: Workspace, name: str, needs: set[Pa
     settings = config.get("variants", name)
     if not name:
         raise PxlError("it needs a name", "write [variants.red]")
-    if not (settings.get("set") or settings.keys() & {"like", "hue", "to_palette"}):
+    if not settings.get("set") and settings.keys().isdisjoint({"like", "hue", "to_palette"}):
         raise PxlError("it changes nothing", 'give it set = { hair = "#c33" }, like, hue or to_palette')
     if "tokens" in settings and "hue" not in settings:
         raise PxlError("tokens are those whose hue turns", "give it a hue too")
@@ -77,7 +77,7 @@ def _read_variant(config: Config, workspace: Workspace, name: str, needs: set[Pa
     if "to_palette" in settings:
         palette = workspace.palette(settings["to_palette"], config.root or Path())
         target_colors = tuple(palette.colors.values())
-        needs.add(Path(palette.span.source.name))
+        needs.add(Path(palette.span.source.name))  # This is the file that the palette is written in.
     table = SourceTable.of(config, "variants", name)
     return Variant(table, colors, settings.get("hue"), tuple(settings.get("tokens", ())), target_colors, example)
 
@@ -89,7 +89,7 @@ def _read_like(config: Config, workspace: Workspace, file_names: Sequence[str], 
     before, after = [(config.root or Path()) / name for name in file_names]
     needs.update([before, after])  # Add them before reading, so that --watch sees a faulty example being mended.
     if not is_source(before):
-        needs.update(workspace.characters(ImageOptions()).inputs(before))
+        needs.update(workspace.characters(ImageOptions()).inputs(before))  # These files decide the image's tokens.
     example = read_example(workspace, before, after, ImageOptions())
     if not example.changed_parts:
         raise PxlError("it changes nothing", f"recolour {after}")
@@ -102,7 +102,7 @@ class Recolored(NamedTuple):
     variant: Variant
     originals: dict[str, Drawing]  # The full-size drawings, by sprite name.
     results: dict[str, Drawing]  # The same drawings in the variant's colours.
-    found: list[str]  # The parts and colours that the variant names and the file has.
+    found: list[str]  # Those of the variant's `subjects` that occur in the file.
     findings: list[Finding]
 
     def sprites(self, scaled: Asset) -> SpriteSet:
@@ -118,28 +118,31 @@ class Recolored(NamedTuple):
         pixels = self._with_new_palette(scaled, name).pixels
         original = self.originals[name]
         result = self.results[name]
-        # An example can give one token several colours. Each further colour is then a new token, after the old ones.
+        # An example can split one token into several colours. The new tokens then have indexes after the old ones.
         pixels_with_new_token = result.token_map >= len(original.tokens)
         if not pixels_with_new_token.any():
             return pixels
         split_indexes = np.unique(original.token_map[pixels_with_new_token])
         split_tokens = {original.tokens[index].name for index in split_indexes}
-        # Each scaled pixel of such a token copies the nearest pixel of that token at full size.
-        split_pixels = showing(scaled, split_tokens)
-        return np.where(split_pixels[..., None], resample_by_token(result.pixels, original, scaled), pixels)
+        # Each scaled pixel of a split token copies the nearest pixel of that token at full size.
+        copied_pixels = resample_by_token(result.pixels, original, scaled)
+        has_split_token = showing(scaled, split_tokens)
+        return np.where(has_split_token[..., None], copied_pixels, pixels)
 
     def _with_new_palette(self, drawing: Drawing, name: str) -> Drawing:
         """Give a scaled drawing the colours that the variant gave to the sprite `name` at full size."""
         from pxl.transforms.recolor.shades import with_colors
 
         palette = drawing.palette
-        colors = {token: color for token, color in self.results[name].palette.colors.items() if token in palette.colors}
-        touchup_tokens = palette.colors.keys() - colors.keys()
-        if touchup_tokens:  # A token that a touch-up added changes along with the base of its ramp.
-            colors = dict(with_colors(palette, colors).colors)
+        variant_colors = self.results[name].palette.colors
+        colors = {token: color for token, color in variant_colors.items() if token in palette.colors}
+        touchup_tokens = palette.colors.keys() - colors.keys()  # Only a touch-up adds tokens to a scaled drawing.
+        if touchup_tokens:
+            colors = dict(with_colors(palette, colors).colors)  # Each added token changes with the base of its ramp.
             if allowed := self.variant.onto:  # It then takes the nearest colour of the variant's palette.
                 colors |= {token: allowed[distances(colors[token], allowed).argmin()] for token in touchup_tokens}
-        return replace(drawing, palette=replace(palette, colors={token: colors[token] for token in palette.colors}))
+        colors_in_order = {token: colors[token] for token in palette.colors}
+        return replace(drawing, palette=replace(palette, colors=colors_in_order))
 
 
 def recolored(workspace: Workspace, asset: Asset, variant: Variant) -> Recolored:
@@ -153,10 +156,10 @@ def recolored(workspace: Workspace, asset: Asset, variant: Variant) -> Recolored
 
 
 def unknown_subject(config: Config, variant: Variant, subject: str, tokens: Mapping[str, RGBA]) -> Finding:
-    """Return the finding for a part or a colour that the variant names and none of its sprites has."""
+    """Return the finding for a part or a colour in the variant's settings that occurs in none of its sprites."""
     from pxl.transforms.recolor.materials import advice_for_unknown
 
     advice = advice_for_unknown(subject, dict(sorted(tokens.items())))
     message = f"no sprite of the variant {quoted(variant.name)} has {quoted(subject)}"
-    setting = ("set", subject) if subject in variant.colors else ("tokens",)
-    return Finding("invalid_value", config.span_of(*variant.table.keys, *setting), message, advice)
+    setting_keys = ("set", subject) if subject in variant.colors else ("tokens",)
+    return Finding("invalid_value", config.span_of(*variant.table.keys, *setting_keys), message, advice)

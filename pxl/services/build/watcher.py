@@ -18,7 +18,7 @@ from pxl.workspace.settings import Config
 def watch(
     open_project: Callable[[], Config], run: Run, sheet: Path | None = None
 ) -> Iterator[tuple[Config, Report[Built]] | PxlError]:
-    """Build after every save, and yield each report. A build that no save caused is yielded only if it has news."""
+    """Build after every save, and yield each report. Other builds are yielded only if outputs or errors changed."""
     watcher = _Watcher(open_project())
     last_errors = None
     for was_saved in watcher.changes():
@@ -41,32 +41,34 @@ class _Watcher:
 
     def __init__(self, config: Config) -> None:
         self._files: set[Path] = set()
-        self._searched: set[Path] = set()
-        self.follow(config, Report(Built()))
+        self._searched_folders: set[Path] = set()
+        self.follow(config, Report(Built()))  # Before the first build, only pxl.toml and the source folder are known.
 
     def follow(self, config: Config, report: Report[Built]) -> None:
         """Watch the files and folders that this build read."""
-        if not report.failed:  # A build that failed may have stopped before it saw everything.
-            self._files, self._searched = set(), set()
-        self._files |= _real_paths([Path(config.source.name), *report.data.inputs])
-        self._searched |= _real_paths([config.src, *report.data.folders])
+        if not report.failed:  # A failed build may have stopped early, so after one the old paths stay watched too.
+            self._files, self._searched_folders = set(), set()
+        self._files |= _real_paths([Path(config.source.name), *report.data.inputs])  # The first is pxl.toml.
+        self._searched_folders |= _real_paths([config.src, *report.data.folders])
         self._out = Path(os.path.realpath(config.out))
         self._debounce_ms = max(1, config.get("watch", "debounce_ms", default=QUIET_MS))
-        self._folders = self._searched | {path.parent for path in self._files}
+        self._folders = self._searched_folders | {path.parent for path in self._files}
         self._folders_and_ancestors = {ancestor for folder in self._folders for ancestor in (folder, *folder.parents)}
 
-    def _affects_build(self, _: object, name: str) -> bool:
+    def _affects_build(self, _kind_of_change: object, name: str) -> bool:
         path = Path(name)
         if path in self._files or path in self._folders_and_ancestors:
             return True
-        is_searched = path.parent in self._searched and not path.name.startswith(".") and path != self._out
-        return is_searched and (path.suffix.lower() in (*ART_SUFFIXES, *SHEET_DATA_SUFFIXES) or os.path.isdir(path))
+        is_searched = path.parent in self._searched_folders and not path.name.startswith(".") and path != self._out
+        has_input_suffix = path.suffix.lower() in (*ART_SUFFIXES, *SHEET_DATA_SUFFIXES)
+        return is_searched and (has_input_suffix or os.path.isdir(path))
 
     def changes(self) -> Iterator[bool]:
-        """Yield True after a save. Yield False when the watched folders change, as a save may have been missed."""
-        for names, is_first in folder_events(lambda: self._folders, self._affects_build, lambda: self._debounce_ms):
-            if names or is_first:
-                yield bool(names)
+        """Yield True after a save. Yield False when watching starts or restarts, as a save may have been missed."""
+        events = folder_events(lambda: self._folders, self._affects_build, quiet_ms=lambda: self._debounce_ms)
+        for saved_paths, has_just_started in events:
+            if saved_paths or has_just_started:
+                yield bool(saved_paths)
 
 
 def _real_paths(paths: Iterable[Path]) -> set[Path]:

@@ -27,11 +27,11 @@ from pxl.workspace.image_options import parse_size
 from pxl.workspace.image_reading import options_for
 from pxl.workspace.image_tokens import Choices, label_together
 
-_ABOUT_EYES = ("lost_anchor", "not_contained", "not_paired", "lost_detail", "hole")
+_ABOUT_EYES = ("lost_anchor", "not_contained", "not_paired", "lost_detail", "hole")  # The gravest is first.
 _ABOUT_SIZE = ("wrong_size", "frame_size")
-_OLD_PALETTES = "palettes/"  # Where the `pxl init` of 0.2.0 wrote what its own network had guessed.
+_OLD_PALETTES = "palettes/"  # In version 0.2.0, `pxl init` wrote the palettes that it guessed to this folder.
 _EYE_REACH = 2  # Findings whose boxes overlap when grown by this many pixels are about the same eye.
-_LARGEST_EYE = 32
+_MOST_PIXELS_OF_EYE = 32
 
 
 class ArtworkCheck:
@@ -45,21 +45,23 @@ class ArtworkCheck:
         self._demands = config.demands(file.path)  # The settings, without those that `pxl init` only inferred.
         self._options = options_for(reader.workspace, file.path, reader.options)
         self._label_file = reader.workspace.characters(reader.options).label_file(file.path)
+        # `reader.options` holds only the flags. `_options` has the image's settings as well.
         self._has_palette_from_settings = self._options.palette and not reader.options.palette
 
     def run(self, change: Change | None) -> None:
         """Check the image, and add what is found to the inspection."""
         inspection = self._inspection
         self._select_default_rules()
-        has_tokens = self._options.palette or self._label_file
-        needs_tokens = has_tokens or inspection.selection.needs_roles
-        is_fully_described = self._options.palette and ("size" in self._settings or "sequence" in self._settings)
-        if needs_tokens and not self._label_file and not is_fully_described:
-            # The hints say if it looks like a sheet that should be cut.
+        has_declared_tokens = self._options.palette or self._label_file
+        needs_tokens = has_declared_tokens or inspection.selection.needs_roles
+        is_layout_set = "size" in self._settings or "sequence" in self._settings
+        is_described = self._label_file or (self._options.palette and is_layout_set)
+        if needs_tokens and not is_described:
+            # Read it again with hints, which tell the user if it looks like a sheet that should be cut.
             self._file = self._reader.read(self._file.path, hints=True)
         image = self._file.image
         inspection.remarks += [remark for remark in image.remarks if remark.kind == "hint"]
-        if not image.lost:  # Otherwise `_outside_cells` reports the loss.
+        if not image.lost:  # `lost` counts the pixels outside the cells, which `_outside_cells` reports instead.
             inspection.remarks += [remark for remark in image.remarks if remark.kind == "loss"]
         earlier = self._earlier_version(change) if change else None
 
@@ -69,7 +71,7 @@ class ArtworkCheck:
             asset = self._with_tokens()
             findings += self._token_findings(asset)
             inspection.remarks += unsure_remarks(asset)
-            drawings = asset.drawings if has_tokens else ()  # Tokens that were only guessed cannot be required.
+            drawings = asset.drawings if has_declared_tokens else ()  # Requirements do not apply to guessed tokens.
         else:
             inspection.checked.sprites += len(self._file.sprites)
         has_requirements = _requirements(self._settings) != Requirements()
@@ -81,18 +83,19 @@ class ArtworkCheck:
             if earlier and not has_size_warning:
                 findings += earlier.canvas_findings(self._file)
         elif not needs_tokens and not has_requirements:
-            inspection.checked.no_rules += 1
+            inspection.checked.no_rules += 1  # The summary counts this image as skipped.
 
         index_of: dict[str | None, int] = {sprite.name: index for index, sprite in enumerate(self._file.sprites)}
+        # A finding on the whole image has no sprite, and counts as being on frame 0.
         findings = [finding for finding in findings if not self._ignores(finding.rule, index_of.get(finding.sprite, 0))]
-        findings = deduplicate_findings(map(self._softened, findings), _unchecked_relationship)
+        findings = deduplicate_findings(map(self._softened, findings), fault_of=_unchecked_relationship)
         inspection.findings += map(self._file.as_stored, _one_for_each_eye(findings, inspection.selection))
 
     def _select_default_rules(self) -> None:
         """An image with no palette, no labels in a project and no selected rules gets the recommended rules."""
         selection = self._inspection.selection
         has_own_checks = self._options.palette or (self._label_file and self._is_in_project) or selection.select
-        # To ignore the rule "unchecked" is the documented way to switch this off.
+        # Users switch the default rules off by ignoring the rule that is called "unchecked".
         is_wanted = selection.is_on("unchecked") and not self._ignores("unchecked", frame_index=0)
         if is_wanted and not has_own_checks:
             self._inspection.selection = replace(selection, select=RECOMMENDED)
@@ -108,10 +111,11 @@ class ArtworkCheck:
             return None
 
     def _with_tokens(self) -> Asset:
-        """Stored labels need none of the character's other images, so a hook reads only the file that has changed."""
+        """Return the image with a token for each pixel."""
         workspace, path, image = self._reader.workspace, self._file.path, self._file.image
-        choices = Choices(self._reader.options, analyze=bool(self._label_file or not self._options.palette))
-        if self._label_file:
+        has_only_palette = self._options.palette and not self._label_file
+        choices = Choices(self._reader.options, analyze=not has_only_palette)
+        if self._label_file:  # Stored labels need none of the character's other images, so those are not read.
             character = Character(self._label_file.name, (path,), self._label_file)
             return image_asset(path, image, label_together(workspace, [(path, image)], character, choices))
         return image_asset(path, image, label_with_character(workspace, path, image, choices))
@@ -119,25 +123,25 @@ class ArtworkCheck:
     def _token_findings(self, asset: Asset) -> Iterator[Finding]:
         """Check the image's tokens: against its palette, their relationships, and from frame to frame."""
         file, inspection = self._file, self._inspection
-        if asset.origins.given:
-            inspection.check_palette(asset.origins.given)
+        if given_palette := asset.origins.given:
+            inspection.check_palette(given_palette)
         elif inspection.selection.is_on("similar_colors"):
-            yield from similar_colors(replace(asset.drawings[0].palette, span=file.span))
-        is_new = bool(self._label_file) and not self._reader.workspace.label_files.mentioning(file.path)
+            yield from similar_colors(replace(asset.drawings[0].palette, span=file.span))  # All frames share it.
+        is_missing_from_labels = bool(self._label_file) and not self._reader.workspace.label_files.mentioning(file.path)
         has_old_palette = self._has_palette_from_settings and self._settings["palette"].startswith(_OLD_PALETTES)
         for index, sprite in enumerate(file.sprites):
-            drawing, findings = _checkable(asset, index, is_new=is_new)
+            drawing, findings = _checkable(asset, index, is_missing_from_labels=is_missing_from_labels)
             guessed = asset.origins.doubts[drawing.name].guessed if has_old_palette else frozenset()
             findings += _as_notes_if_guessed(inspection.drawing_findings(drawing), drawing, guessed)
             for finding in findings:
                 yield _on_sheet(finding, asset, sprite, index)
-        frames = {sprite.name: sprite.frame for sprite in file.sprites}
+        frame_index_of = {sprite.name: sprite.frame for sprite in file.sprites}
         for animation in asset.animations:
             for finding in inspection.selection.run("animation", animation):
-                yield replace(finding, frame=frames.get(finding.sprite or ""))
+                yield replace(finding, frame=frame_index_of.get(finding.sprite or ""))
 
     def _requirement_findings(self, drawings: Sequence[Drawing], earlier: Earlier | None) -> Iterator[Finding]:
-        """Check the image against its settings. To break a setting that `pxl init` only inferred is a note."""
+        """Check the image against its settings. A setting that `pxl init` only inferred gives just a note."""
         file, selection = self._file, self._inspection.selection
         numbered_paths = self._reader.sequence(file.path)
         artwork = Artwork(
@@ -155,7 +159,7 @@ class ArtworkCheck:
         if "inferred" not in self._settings:
             return
         reported_rules = {finding.rule for finding in warnings}
-        for finding in selection.run("artwork", artwork, _requirements(self._settings)):
+        for finding in selection.run("artwork", artwork, _requirements(self._settings)):  # Now with inferred ones too.
             if finding.rule not in reported_rules:
                 # Existing art that was put on another canvas is probably a slip, so that stays a warning.
                 is_slip = finding.rule == "wrong_size" and earlier and earlier.is_resized(file)
@@ -170,11 +174,12 @@ class ArtworkCheck:
             sprite.other_frames = ()  # Otherwise each cached file would keep all the files before it in memory.
 
     def _softened(self, finding: Finding) -> Finding:
-        """Make a colour outside an inferred palette a note, and drop a fix that would paint over a labelled colour."""
-        if finding.rule == "off_palette" and self._has_palette_from_settings and "palette" not in self._demands:
+        """Make `off_palette` a note if the palette was inferred. Drop a fix that paints over a labelled colour."""
+        is_palette_inferred = self._has_palette_from_settings and "palette" not in self._demands
+        if finding.rule == "off_palette" and is_palette_inferred:
             return replace(finding, is_note=True)
         if finding.fix and self._label_file:
-            pixels = self._file.pictures[finding.frame or 0].pixels
+            pixels = self._file.pictures[finding.frame or 0].pixels  # In a still image, `frame` is None.
             painted_over = {tuple(pixels[y, x].tolist()) for x, y, _ in finding.fix.pixels}
             if painted_over.intersection(self._label_file.token_colors.values()):
                 return replace(finding, fix=None)
@@ -183,10 +188,10 @@ class ArtworkCheck:
     def _ignores(self, rule: str, frame_index: int) -> bool:
         """Whether the image's `ignore` setting covers this frame. For each rule it lists frames, or has "all"."""
         ignored = self._settings.get("ignore", {})
-        entries = [ignored.get(rule, [])]
+        frame_lists = [ignored.get(rule, [])]
         if rule in RECOMMENDED:
-            entries.append(ignored.get("recommended", []))
-        return any(isinstance(frames, str) or frame_index in frames for frames in entries)
+            frame_lists.append(ignored.get("recommended", []))
+        return any(isinstance(frames, str) or frame_index in frames for frames in frame_lists)  # A str is "all".
 
 
 def _outside_cells(file: ImageFile) -> Iterator[Finding]:
@@ -203,7 +208,7 @@ def _one_for_each_eye(findings: Sequence[Finding], selection: Selection) -> Iter
     """An eye that is lost or has slipped may break several rules. Only the gravest of those is reported."""
     about_eyes = []
     for finding in findings:
-        if finding.rule in _ABOUT_EYES and 0 < len(finding.pixels) <= _LARGEST_EYE:
+        if finding.rule in _ABOUT_EYES and 0 < len(finding.pixels) <= _MOST_PIXELS_OF_EYE:
             about_eyes.append(finding)
         else:
             yield finding
@@ -219,7 +224,7 @@ def _one_for_each_eye(findings: Sequence[Finding], selection: Selection) -> Iter
 
 
 def _sprites_with_other_frames(file: ImageFile, reader: ImageReader, is_sequence: bool | None) -> Iterator[Bitmap]:
-    """Each sprite in turn, with its `other_frames` set."""
+    """Yield each sprite, with its `other_frames` set. `is_sequence` is None if no setting says either way."""
     if is_sequence is False:
         yield from file.sprites
     elif file.is_one_sprite:
@@ -227,8 +232,9 @@ def _sprites_with_other_frames(file: ImageFile, reader: ImageReader, is_sequence
         sprite.other_frames = frames_alike(sprite, reader.nearby_frames(file.path), is_animation=bool(is_sequence))
         yield sprite
     else:
+        is_animated_file = len(file.pictures) > 1
         for frames in file.possible_animations():
-            yield from with_other_frames(frames, is_animation=bool(is_sequence) or len(file.pictures) > 1)
+            yield from with_other_frames(frames, is_animation=bool(is_sequence) or is_animated_file)
 
 
 def _requirements(settings: Mapping[str, Any]) -> Requirements:
@@ -247,17 +253,18 @@ def _on_sheet(finding: Finding, asset: Asset, sprite: Bitmap, index: int) -> Fin
     if asset.layout.cells:
         notes = ((finding.span, f"this cell begins at {xy(sprite.origin)} of the sheet"), *notes)
     pixels = finding.pixels
-    if asset.layout.stated:  # A sheet's description may say that the cell is trimmed or turned.
-        pixels = tuple(map(asset.layout.stated.frames[index].in_cell, pixels))
+    if sheet_data := asset.layout.stated:  # A data file beside the sheet may say that the cell is trimmed or turned.
+        pixels = tuple(sheet_data.frames[index].in_cell(point) for point in pixels)
     left, top = sprite.origin
     pixels = tuple((x + left, y + top) for x, y in pixels)
     return replace(finding, pixels=pixels, origin=sprite.origin, notes=notes, frame=sprite.frame)
 
 
 def _as_notes_if_guessed(findings: Iterable[Finding], drawing: Drawing, guessed: frozenset[str]) -> Iterator[Finding]:
-    """Make a finding a note if it rests on a guessed token. The network that wrote an old palette guessed otherwise."""
-    doubtful_spans = set()
-    for link in drawing.palette.relationships if guessed else ():
+    """Make each finding about a guessed token a note, as the pxl that wrote the palette may have guessed otherwise."""
+    doubtful_spans = set()  # Where the doubtful relationships are declared. A finding's `notes` point there.
+    links = drawing.palette.relationships if guessed else ()
+    for link in links:
         # Whether a token lies inside another depends on the tokens round it too, so any guess puts that in doubt.
         if link.subject in guessed or link.target in guessed or link.type is Relation.CONTAINED_WITHIN:
             doubtful_spans.add(link.span)
@@ -266,21 +273,24 @@ def _as_notes_if_guessed(findings: Iterable[Finding], drawing: Drawing, guessed:
         yield replace(finding, is_note=True) if rests_on_guess else finding
 
 
-def _checkable(asset: Asset, index: int, *, is_new: bool) -> tuple[Drawing, list[Finding]]:
+def _checkable(asset: Asset, index: int, *, is_missing_from_labels: bool) -> tuple[Drawing, list[Finding]]:
     """Return a frame without the relationships that cannot be checked on it, and the findings of reading it."""
     drawing = asset.drawings[index]
     palette = drawing.palette
     doubt = asset.origins.doubts[drawing.name]
-    findings = list(off_palette(drawing, asset.origins.given)) if asset.origins.given else []
+    findings = list(off_palette(drawing, asset.origins.given)) if asset.origins.given else []  # `given` is a palette.
     # If a file is not yet in the label file and shows no eye at all, it is taken for a blink.
-    if not is_new or any(part_of(token) == "eye" for token in drawing.drawn):
+    is_blink = is_missing_from_labels and all(part_of(token) != "eye" for token in drawing.drawn)
+    if not is_blink:
         findings += lost_anchor(drawing, doubt.lost, doubt.retouched)
     skipped = doubt.unchecked | doubt.lost.keys()  # These are the tokens whose pixels are not known.
     if not skipped:
         return drawing, findings
     present = {*drawing.drawn, *skipped}
     positional_links = dict.fromkeys(link for links in palette.placements.values() for link in links)
-    unsure = [link for link in positional_links if link.subject in present and skipped & {link.subject, link.target}]
+    relevant_links = [link for link in positional_links if link.subject in present]
+    unsure = [link for link in relevant_links if link.subject in skipped or link.target in skipped]
+    # The user is told only of links whose tokens the given palette cannot tell apart.
     ambiguous = [link for link in unsure if doubt.ambiguous & {link.subject, link.target}]
     findings += unchecked(drawing, ambiguous, doubt.ambiguous)
     sure = [link for link in palette.relationships if link not in unsure]
@@ -291,5 +301,5 @@ def _unchecked_relationship(finding: Finding) -> Span | None:
     """Return where an unchecked relationship is declared, so that it is reported once and not for each frame."""
     if finding.rule != "unchecked":
         return None
-    declaration, _ = finding.notes[-1]
+    declaration, _text = finding.notes[-1]  # The last of this rule's notes points at the relationship.
     return declaration

@@ -22,14 +22,16 @@ VERSION = 2
 _HEADER = f"""# pxl baseline {VERSION}
 # Findings that are accepted. `pxl validate --accept` adds lines; delete one to see its finding again.
 """
-_VERSION = re.compile(r"# pxl baseline ([0-9]{1,9})")
+_VERSION = re.compile(r"# pxl baseline (?P<number>[0-9]{1,9})")
 _POINT = r"-?[0-9]{1,9},-?[0-9]{1,9}"
+# A line is "PATH: RULE at X,Y X,Y [SUBJECT CONTENT SHAPE X,Y]", or has "within" two corners and a mask at its end.
 _LINE = re.compile(
     rf"(?P<path>\S(?:.*\S)?): +(?P<rule>\w+)(?: +at(?P<pixels>(?: +{_POINT})+)| +within +(?P<box>{_POINT} +{_POINT}))?"
     rf" +\[(?P<subject>[0-9a-f]+) (?P<content>[0-9a-f]+)(?: (?P<shape>[0-9a-f]+))? (?P<corner>{_POINT})"
     r"(?: (?P<mask>[\w+/=]+))?\]"
 )
-_MOST_LISTED = 48  # More pixels are written as their box, and a compressed mask of it.
+_MOST_LISTED = 48  # A finding with more pixels than this is written as a box and a compressed mask.
+# In a path, these are percent-encoded: "%", control characters, bytes that are not UTF-8, and a leading "#" or space.
 _ESCAPED = re.compile(r"[%\x00-\x1f\x7f\udc80-\udcff]|^[#\s]")
 _MERGE_MARKS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 
@@ -39,10 +41,10 @@ class Entry(NamedTuple):
     rule: str
     pixels: tuple[Point, ...]
     subject: str  # A digest of the colours and names that the finding is about.
-    content: str  # A digest of the file's art, by which it is known under another name.
-    shape: str  # A digest of its silhouette. It is empty in a line of version 1, whose subject came from wording.
+    content: str  # A digest of the file's art, by which the file is recognised if it is renamed.
+    shape: str  # A digest of the art's silhouette. It is empty in version 1, where `subject` hashed the message.
     corner: Point  # Where that art begins on its canvas.
-    box: tuple[Point, ...] = ()  # In place of very many pixels, version 1 had only two corners of their box.
+    box: tuple[Point, ...] = ()  # Version 1 stored only two corners of a box if a finding had very many pixels.
 
     @property
     def is_version_1(self) -> bool:
@@ -50,17 +52,17 @@ class Entry(NamedTuple):
 
     def __str__(self) -> str:
         path = _ESCAPED.sub(lambda match: quote(match[0], errors="surrogateescape"), self.path)
-        box, mask = self.box, ""
+        corners, mask_text = self.box, ""
         if len(self.pixels) > _MOST_LISTED:
-            shape = Mask.of_points(self.pixels)
-            box = ((shape.box.left, shape.box.top), (shape.box.right - 1, shape.box.bottom - 1))
-            mask = b64encode(zlib.compress(np.packbits(shape.bits).tobytes())).decode()
+            mask = Mask.of_points(self.pixels)
+            corners = ((mask.box.left, mask.box.top), (mask.box.right - 1, mask.box.bottom - 1))  # Both are inside.
+            mask_text = b64encode(zlib.compress(np.packbits(mask.bits).tobytes())).decode()
         where = ""
-        if box:
-            where = f" within {_text(box)}"
+        if corners:
+            where = f" within {_text(corners)}"
         elif self.pixels:
             where = f" at {_text(self.pixels)}"
-        fields = filter(None, [self.subject, self.content, self.shape, _text([self.corner]), mask])
+        fields = filter(None, [self.subject, self.content, self.shape, _text([self.corner]), mask_text])
         return f"{path}: {self.rule}{where} [{' '.join(fields)}]"
 
 
@@ -72,7 +74,7 @@ def _entry(line: str) -> Entry:
     pixels, box = _points(match["pixels"]), _points(match["box"])
     if match["mask"]:
         pixels = _unpacked_mask(match["mask"], box)
-        box = ()
+        box = ()  # The entry has its pixels, so it needs no box.
     [corner] = _points(match["corner"])
     shape = match["shape"] or ""
     return Entry(_path(match), match["rule"], pixels, match["subject"], match["content"], shape, corner, box)
@@ -84,9 +86,11 @@ def _unpacked_mask(text: str, corners: tuple[Point, ...]) -> tuple[Point, ...]:
     if box.is_empty or max(box.width, box.height) > limits.IMAGE_SIDE:
         raise ValueError
     bit_count = box.width * box.height
-    data = zlib.decompressobj().decompress(b64decode(text), max_length=bit_count // 8 + 1)
-    bits = np.unpackbits(np.frombuffer(data, np.uint8))[:bit_count].reshape(box.height, box.width)
-    return tuple(sorted(Mask.of(bits > 0, left, top).points(PIXELS_LISTED)))
+    most_bytes = bit_count // 8 + 1  # A damaged line must not expand without limit.
+    data = zlib.decompressobj().decompress(b64decode(text), max_length=most_bytes)
+    padded_bits = np.unpackbits(np.frombuffer(data, np.uint8))
+    bits = padded_bits[:bit_count].reshape(box.height, box.width)
+    return tuple(sorted(Mask.of(bits > 0, left, top).points(most=PIXELS_LISTED)))
 
 
 def _text(points: Iterable[Point]) -> str:
@@ -99,7 +103,7 @@ def _points(text: str | None) -> tuple[Point, ...]:
 
 
 def baseline_text(entries: Iterable[Entry], earlier: str = "") -> str:
-    """The comments that someone wrote into the `earlier` text stay above the lines of their file."""
+    """Return the baseline's text. Each comment in the `earlier` text stays above the entries of the same file."""
     comments = _comments_by_file(earlier)
     lines = []
     for entry in sorted(set(entries)):
@@ -115,7 +119,8 @@ def _comments_by_file(text: str) -> dict[str, list[str]]:
     comments: dict[str, list[str]] = {}
     pending: list[str] = []
     for line in map(str.strip, text.split("\n")):
-        if line.startswith("#") and line not in _HEADER.splitlines() and not _VERSION.fullmatch(line):
+        is_header = line in _HEADER.splitlines() or _VERSION.fullmatch(line)
+        if line.startswith("#") and not is_header:
             pending.append(line)
         elif match := _LINE.fullmatch(line):
             if pending:
@@ -139,8 +144,8 @@ def read_baseline(root: Path, files: Files) -> tuple[list[Entry], Finding | None
         line = written.strip()
         span = Span(source, start, start + len(written))
         version = _VERSION.fullmatch(line)
-        if version and int(version[1]) > VERSION:
-            message = f"this baseline is of version {version[1]}, and this pxl reads version {VERSION}"
+        if version and int(version["number"]) > VERSION:
+            message = f"this baseline is of version {version['number']}, and this pxl reads version {VERSION}"
             raise PxlError(message, "upgrade pxl", rule="unreadable_file", span=span)
         if not line or line.startswith("#"):
             continue
@@ -148,10 +153,10 @@ def read_baseline(root: Path, files: Files) -> tuple[list[Entry], Finding | None
             entries.append(_entry(line))
         except (ValueError, zlib.error):
             damaged.append(span)
-    return entries, _damage(damaged) if damaged else None
+    return entries, (_damage_finding(damaged) if damaged else None)
 
 
-def _damage(lines: list[Span]) -> Finding:
+def _damage_finding(lines: list[Span]) -> Finding:
     for span in lines:
         if span.source.text.startswith(_MERGE_MARKS, span.start):
             advice = "delete the marks and keep the lines of both sides"

@@ -29,12 +29,12 @@ if TYPE_CHECKING:
     from pxl.services.build.variants import Variant
 
 _DEMANDS = frozenset({"palette", *(field.name for field in fields(Requirements))})
-# A project with none of these may only be there to be checked, and is then never packed into its one atlas.
+# A project with none of these settings may be used only for checking, so its default atlas may never be built.
 _SIGNS_OF_BUILDING = [("atlases",), ("defaults",), ("variants",), ("companions",), ("export",), ("project", "name")]
 # This finds each `name` field without parsing. Its first group is set if the name is a palette's.
 _NAME_IN_SOURCE = re.compile(r"""(palette["'],\s*)?["']?\bname["']?\s*:\s*["']([^"'\n]*)""")
 Pair = tuple[Path, Path]  # An image, and its source.
-_PAIRS_WORTH_WORKERS = 100
+_PAIRS_PER_WORKER = 100
 
 
 def unmatched_settings(workspace: Workspace, config: Config, files: Sequence[Path]) -> Iterator[Finding]:
@@ -43,7 +43,7 @@ def unmatched_settings(workspace: Workspace, config: Config, files: Sequence[Pat
     art = [path for path in files if not art_with_map(workspace, path)]  # Companion maps are left out.
     for key, glob in config.unused_globs(files):
         table = config.get("artwork", key)
-        is_demand = not table.get("inferred") and not _DEMANDS.isdisjoint(table)
+        is_demand = any(setting in _DEMANDS for setting in table) and not table.get("inferred")
         message = f"in [artwork], {quoted(glob)} names no image"
         advice = "rename it with its art, or delete it"
         span = config.span_of("artwork", key)
@@ -56,7 +56,7 @@ def unmatched_settings(workspace: Workspace, config: Config, files: Sequence[Pat
         if config.get("variants"):
             from pxl.services.build.variants import read_variants
 
-            for variant in read_variants(config, workspace, set()):
+            for variant in read_variants(config, workspace, needs=set()):
                 yield from _unmatched_sources(config, variant.table, art)
                 yield from _unknown_subjects(workspace, config, variant, art)
     except PxlError as error:
@@ -70,9 +70,11 @@ def _unmatched_companions(workspace: Workspace, config: Config, art: Sequence[Pa
     for companion in read_companions(config):
         yield from _unmatched_sources(config, companion.table, art)
         yield from unused_suffix(workspace, config, companion, art)
+        if not companion.mask:
+            continue
         tokens: set[str] = set()
-        for path in art if companion.mask else ():
-            if companion.table.takes(path, config) and tables_taking(path, config):
+        for path in art:
+            if companion.table.takes(path, config) and tables_taking(path, config):  # Art that is not built is skipped.
                 with suppress(PxlError):  # The file gets its own finding.
                     for drawing in load(workspace, path).drawings:
                         tokens.update(token.name for token in drawing.tokens)
@@ -83,22 +85,22 @@ def _unmatched_companions(workspace: Workspace, config: Config, art: Sequence[Pa
 
 def misfit_maps(workspace: Workspace, paths: Iterable[Path]) -> Iterator[Finding]:
     """Report companion maps, such as normal maps, that do not fit their art. A path may name either of the two."""
-    with_maps = [path for path in paths if workspace.config(path).get("companions")]
     art: list[Path] = []
-    for path in with_maps:
-        art += art_with_map(workspace, path) or [path]
+    for path in paths:
+        if workspace.config(path).get("companions"):
+            art += art_with_map(workspace, path) or [path]  # A map is replaced by the art that it belongs to.
     for art_input in join_sequences(workspace, map(Input, dict.fromkeys(art))):
         from pxl.services.build.companions import read_companions, read_maps
 
         config = workspace.config(art_input.path)
         with suppress(PxlError):  # The settings and the art get their own findings.
             for companion in read_companions(config):
-                if not (companion.suffix and companion.table.takes(art_input.path, config)):
+                if not companion.suffix or not companion.table.takes(art_input.path, config):
                     continue
                 if any(map_of(workspace, file, companion.suffix) for file in art_input.files):
                     asset = load(workspace, art_input.path, analyze=False)
                     try:
-                        read_maps(workspace, asset, companion.suffix)
+                        read_maps(workspace, asset, companion.suffix)  # This raises if a map does not fit.
                     except PxlError as error:
                         yield error.finding(Span.of_file(art_input.path))
 
@@ -112,7 +114,7 @@ def _unmatched_sources(config: Config, table: SourceTable, art: Sequence[Path]) 
 
 
 def _unknown_subjects(workspace: Workspace, config: Config, variant: "Variant", art: Sequence[Path]) -> list[Finding]:
-    """Report the parts and colours that the variant names and no art has. Reading stops once all have been seen."""
+    """Report the variant's parts and colours that occur in no art. Reading stops once all have been seen."""
     from pxl.services.build.variants import recolored, unknown_subject
 
     missing = variant.subjects
@@ -124,17 +126,19 @@ def _unknown_subjects(workspace: Workspace, config: Config, variant: "Variant", 
                 found = recolored(workspace, asset, variant).found if asset.drawings else []
                 missing = [subject for subject in missing if subject not in found]
                 tokens |= {token.name: token.color for drawing in asset.drawings for token in drawing.tokens}
-    return [unknown_subject(config, variant, subject, tokens) for subject in missing if tokens]
+    if not tokens:  # No art could be read, so nothing is known to be missing.
+        return []
+    return [unknown_subject(config, variant, subject, tokens) for subject in missing]
 
 
 def broken_animations(workspace: Workspace, paths: Iterable[Path], options: ImageOptions) -> Iterator[Finding]:
-    """Load each animation whole, and report what stops that. The rules read one file at a time, and would miss it."""
+    """Report each animation that fails to load as a whole. The rules miss this, as they read one file at a time."""
     images = [Input(path) for path in paths if not is_source(path)]
     for art_input in join_sequences(workspace, images, options):
         config = workspace.config(art_input.path)
         settings = config.artwork(art_input.path)
         try:
-            if art_input.frames:
+            if art_input.frames:  # It is a sequence, and reading it raises if its files do not fit together.
                 read_image(workspace, art_input.path, options)
             elif "animations" in settings or "duration" in settings:
                 asset = load(workspace, art_input.path, options, analyze=False)
@@ -158,20 +162,20 @@ def is_broken_sequence(finding: Finding) -> bool:
 def _glob_of(frames: Sequence[Path], config: Config) -> str:
     """Return a glob, counted from the project's root, for these numbered files, such as `art/run_[0-9]*.png`."""
     first = json_path(os.path.relpath(frames[0].with_suffix(""), config.root))
-    before_number = re.sub(r"[0-9]+[^0-9]*$", "", first)
+    before_number = re.sub(r"[0-9]+[^0-9]*$", "", first)  # Remove the last number and all that follows it.
     return f"{escape(before_number)}[0-9]*{frames[0].suffix}"
 
 
 def name_clashes(workspace: Workspace, config: Config, checked: Sequence[Path]) -> Iterator[Finding]:
-    """Report names that an atlas would hold twice. Only files that are named like a checked file are read."""
+    """Report names that an atlas would hold twice. Only files whose names resemble a checked file's are loaded."""
     is_built = any(config.get(*keys) for keys in _SIGNS_OF_BUILDING)
     if not checked or not is_built:
         return
     checked_paths = set(map(os.path.abspath, checked))
     checked_folders = set(map(os.path.dirname, checked_paths))
-    found = list(walk(config.src, ART_SUFFIXES, [], workspace.is_output, workspace.files))
-    sources = {path.with_suffix("") for path in found if is_source(path)}
-    # The build may make a variant's recoloured example again under the same name, and that is no clash.
+    found = list(walk(config.src, ART_SUFFIXES, findings=[], skips=workspace.is_output, files=workspace.files))
+    source_bases = {path.with_suffix("") for path in found if is_source(path)}
+    # The variant `red` may make `hero_red`, which is also the name of its example. That is not a clash.
     variants = config.get("variants", default={}).values()
     example_pairs = [variant["like"] for variant in variants if "like" in variant]
     examples = [(config.root or Path()) / recolored for _, recolored in example_pairs]
@@ -181,17 +185,18 @@ def name_clashes(workspace: Workspace, config: Config, checked: Sequence[Path]) 
     for table in atlas_tables:
         # If sprites are named by their paths, only files of the same folder can clash.
         is_named_by_path = config.get(*table.keys, "names") == "path"
-        by_stem: dict[object, list[Path]] = {}
+        by_folder_and_stem: dict[object, list[Path]] = {}
         for path in art:
             folder = os.path.dirname(os.path.abspath(path)) if is_named_by_path else None
-            if folder is None or folder in checked_folders:
+            if not is_named_by_path or folder in checked_folders:
                 for stem in stems_of(path):
-                    by_stem.setdefault((folder, stem), []).append(path)
+                    by_folder_and_stem.setdefault((folder, stem), []).append(path)
         alike: set[Path] = set()
-        for group in by_stem.values():
-            involves_checked = len(group) > 1 and checked_paths.intersection(map(os.path.abspath, group))
-            if involves_checked and len({_artwork_key(path, sources) for path in group}) > 1:
-                alike.update(group)
+        for group in by_folder_and_stem.values():
+            if len(group) > 1 and any(os.path.abspath(path) in checked_paths for path in group):
+                distinct_assets = {_asset_id(path, source_bases) for path in group}
+                if len(distinct_assets) > 1:
+                    alike.update(group)
         suspects = [path for path in alike if table.takes(path, config) and not art_with_map(workspace, path)]
         if len(suspects) > 1:
             with suppress(PxlError):  # The settings and the art get their own findings.
@@ -199,21 +204,23 @@ def name_clashes(workspace: Workspace, config: Config, checked: Sequence[Path]) 
 
 
 def _stems(workspace: Workspace, config: Config, path: Path) -> set[str]:
-    """The names that a file may give to an atlas, without a frame's number or a variant's name."""
+    """Return the names that the file's sprites may have in an atlas, without frame numbers or variants' names."""
     names = [path.stem, *config.artwork(path).get("animations", ())]
     if is_source(path):
         with suppress(PxlError):
-            names += [name for palette, name in _NAME_IN_SOURCE.findall(workspace.files.text(path)) if not palette]
+            matches = _NAME_IN_SOURCE.findall(workspace.files.text(path))
+            names += [name for is_palette, name in matches if not is_palette]
     for variant in config.get("variants", default={}):
         names = [name.removesuffix(f"_{variant}") for name in names]
+    # A name that is only a number, as in `walk/1.png`, is replaced by the name of the folder.
     return {re.sub(r"[-_. ]*[0-9]+$", "", name) or path.parent.name for name in names}
 
 
-def _artwork_key(path: Path, sources: set[Path]) -> object:
-    """Return a key that is the same for the numbered frames of an animation, and for an image and its source."""
+def _asset_id(path: Path, source_bases: set[Path]) -> object:
+    """Return a value that is the same for the numbered frames of an animation, and for an image and its source."""
     numbered = frame_number(path)
-    base = path.parent / (numbered.stem if numbered else path.stem)
-    return base if base in sources else (base, path.suffix, bool(numbered))
+    base = path.parent / (numbered.stem if numbered else path.stem)  # The path without its number and suffix.
+    return base if base in source_bases else (base, path.suffix, bool(numbered))
 
 
 def _clashes(workspace: Workspace, config: Config, table: SourceTable, paths: Sequence[Path]) -> list[Finding]:
@@ -223,22 +230,23 @@ def _clashes(workspace: Workspace, config: Config, table: SourceTable, paths: Se
     from pxl.services.sprite_sets import sprites_of
 
     target = next(target for target in targets(config) if isinstance(target, AtlasTarget) and target.table == table)
-    variants = {name: SourceTable.of(config, "variants", name) for name in config.get("variants", default={})}
+    variant_tables = {name: SourceTable.of(config, "variants", name) for name in config.get("variants", default={})}
     inputs = join_sequences(workspace, map(Input, paths))
     sprite_sets = {file: sprites_of(load(workspace, file.path, analyze=False)) for file in inputs}
-    sources = {
+    source_bases = {
         file.path.with_suffix("")
         for file, sprite_set in sprite_sets.items()
         if is_source(file.path) and sprite_set.sprites
     }
     assets = []
     for file, sprite_set in sprite_sets.items():
-        if not is_source(file.path) and file.path.parent / file.stem in sources:
+        if not is_source(file.path) and file.path.parent / file.stem in source_bases:
             continue  # The build takes an image's source in place of the image.
-        if file.frames:
+        if file.frames:  # Of a sequence, keep only the frames that are among `paths`.
             sprite_set = sprite_set.only({frame.stem for frame in file.frames if frame in paths})
-        copies = {name: sprite_set for name, variant in variants.items() if variant.takes(file.path, config)}
-        assets.append(SizedAsset(json_path(os.path.relpath(file.path, config.src)), file, sprite_set, copies))
+        # Only names matter here, so each variant is given the original sprites.
+        variants = {name: sprite_set for name, variant in variant_tables.items() if variant.takes(file.path, config)}
+        assets.append(SizedAsset(json_path(os.path.relpath(file.path, config.src)), file, sprite_set, variants))
     problems: list[Finding] = []
     join_assets(target, with_atlas_names(target, assets), problems)
     return problems
@@ -246,23 +254,24 @@ def _clashes(workspace: Workspace, config: Config, table: SourceTable, paths: Se
 
 def stale_sources(workspace: Workspace, paths: Iterable[Path], jobs: int | None) -> Iterator[Finding]:
     """Compare each of these images with the source beside it, and each of these sources with its images."""
-    pairs_in = cache(partial(_pairs_in, workspace))
+    pairs_by_file_in = cache(partial(_pairs_by_file, workspace))
     pairs: list[Pair] = []
     for path in paths:
-        if workspace.config(path).root:
-            pairs += pairs_in(os.path.dirname(path)).get(path, [])
+        if workspace.config(path).root:  # A file outside any project is never built.
+            pairs += pairs_by_file_in(os.path.dirname(path)).get(path, [])
     pairs = list(dict.fromkeys(pairs))
-    findings = parallel_map(partial(_stale_source, workspace), pairs, jobs, items_per_worker=_PAIRS_WORTH_WORKERS)
+    findings = parallel_map(partial(_stale_source, workspace), pairs, jobs, items_per_worker=_PAIRS_PER_WORKER)
     return filter(None, findings)
 
 
-def _pairs_in(workspace: Workspace, folder: str) -> dict[Path, list[Pair]]:
+def _pairs_by_file(workspace: Workspace, folder: str) -> dict[Path, list[Pair]]:
     """Return the pairs that each file of the folder is in. `run_1.png` and `run_2.png` pair with `run.pxl`."""
     names = workspace.files.file_names(Path(folder))
     images = [Input(Path(folder, name)) for name in names if name.lower().endswith(IMAGE_SUFFIXES)]
     if not images:
         return {}
-    sources = {path.stem: path for path in map(Path(folder).joinpath, names) if is_source(path)}
+    paths = [Path(folder, name) for name in names]
+    sources = {path.stem: path for path in paths if is_source(path)}
     if not sources:
         return {}
     pairs: dict[Path, list[Pair]] = {}

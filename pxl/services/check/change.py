@@ -16,12 +16,12 @@ from pxl.workspace.settings import FILE_NAME
 
 _ADDED, _DELETED, _UNMERGED = "A", "D", "U"  # Git's letters for the status of a file.
 _MOST_NAMED = 3
-_NEEDED_BY_OTHERS = (*SOURCE_SUFFIXES, *PALETTE_ONLY_SUFFIXES, FILE_NAME, BASELINE_NAME)
+_ENDINGS_OF_SHARED_FILES = (*SOURCE_SUFFIXES, *PALETTE_ONLY_SUFFIXES, FILE_NAME, BASELINE_NAME)
 
 
 @dataclass
 class Change:
-    since: str | None  # The revision as it was asked for. None stands for what is staged.
+    since: str | None  # The revision, as the user wrote it. None means that the change is what is staged.
     files: Files = DISK  # The files as they are after the change.
     repository: Repository | None = None
     paths: list[Path] | None = None  # The files that were added, changed or deleted. None if git cannot tell.
@@ -31,10 +31,10 @@ class Change:
 
     def is_added(self, path: Path) -> bool:
         """Whether a file that the change affects has no old version to be compared with."""
-        return bool(self.paths) and os.path.realpath(path) not in self.old_blobs
+        return bool(self.paths) and os.path.realpath(path) not in self.old_blobs  # False if git could not tell.
 
     def old_content(self, path: Path) -> bytes | None:
-        """Return a file's old content, even if it was renamed. Raises PxlError if the clone lacks that."""
+        """Return a file's old content, even if it was renamed. Raise PxlError if a partial clone lacks it."""
         blob = self.old_blobs.get(os.path.realpath(path))
         return self.repository.content(blob) if blob and self.repository else None
 
@@ -46,7 +46,7 @@ class Change:
 
 
 def open_change(since: str | None, folder: Path = Path()) -> Change:
-    """Return the staged change, or with `since` the working tree's change from its merge base with that revision."""
+    """Return what is staged. With `since`, return all that has changed since this branch left that revision."""
     try:
         top = repository_root(folder)
         if not top:
@@ -58,23 +58,24 @@ def open_change(since: str | None, folder: Path = Path()) -> Change:
 
 
 def _staged(repository: Repository) -> Change:
-    change = Change(None, Staged(repository), repository)
-    differences = repository.differences(None, staged=True)
-    if not differences and "PRE_COMMIT" in os.environ and "GIT_INDEX_FILE" not in os.environ:
-        # No commit is being made, so this is `pre-commit run --all-files`.
+    change = Change(since=None, files=Staged(repository), repository=repository)
+    differences = repository.differences(commit=None, staged=True)
+    # Git sets GIT_INDEX_FILE during a commit. Without it, this is a run such as `pre-commit run --all-files`.
+    is_hook_run_by_hand = "PRE_COMMIT" in os.environ and "GIT_INDEX_FILE" not in os.environ
+    if is_hook_run_by_hand and not differences:
         change.remarks.append(_full_check_remark("nothing is staged"))
         return change
     _record_differences(change, repository, differences)
     if merge_head := repository.commit_named("MERGE_HEAD"):
         # A file that a merge takes unchanged from the other branch is not compared with its earlier version.
-        from_branch = repository.differences(merge_head, staged=True)
-        edited = {str(repository.top / difference.path) for difference in from_branch}
+        differences_from_branch = repository.differences(merge_head, staged=True)
+        edited = {str(repository.top / difference.path) for difference in differences_from_branch}
         change.old_blobs = {path: blob for path, blob in change.old_blobs.items() if path in edited}
     conflicts = [difference.path for difference in differences if difference.status == _UNMERGED]
     if conflicts:
         text = f"a merge conflict is unsettled, so these were read from the disk: {listed(conflicts, _MOST_NAMED)}"
         change.remarks.append(Remark(text, "warning"))
-    left_out = [name for name in _untracked(repository) if name.lower().endswith(_NEEDED_BY_OTHERS)]
+    left_out = [name for name in _untracked(repository) if name.lower().endswith(_ENDINGS_OF_SHARED_FILES)]
     if left_out:
         text = f"these are not in the commit until you run git add: {listed(left_out, _MOST_NAMED)}"
         change.remarks.append(Remark(text, "warning"))
@@ -97,7 +98,7 @@ def _since(repository: Repository, since: str) -> Change:
         text = f"this clone does not show where it left {quoted(since)}, so changes made there count too"
         change.remarks.append(Remark(text, "warning"))
     change.base = base or commit
-    added = [Difference(_ADDED, name, name, None) for name in _untracked(repository)]
+    added = [Difference(_ADDED, path=name, old_path=name, old_blob=None) for name in _untracked(repository)]
     _record_differences(change, repository, [*repository.differences(change.base, staged=False), *added])
     return change
 
@@ -134,7 +135,7 @@ def _full_check_remark(cause: str) -> Remark:
 
 
 def repository_path(file: str) -> str:
-    """The path from the top of the repository that the command runs in. A file outside it keeps its name."""
+    """Return the file's path from the top of the current repository. For a file outside it, return the given path."""
     top = repository_root(Path())
     folder = Path(os.path.realpath(os.path.dirname(file)))
     if top and folder.is_relative_to(top):

@@ -53,7 +53,7 @@ if TYPE_CHECKING:
 _READ_AHEAD = 50_000  # Files are read until they hold this many characters of source, or pixels.
 _FEWEST_GROUPS = 40  # Files are checked in groups, which must be small enough to share among workers.
 _LARGEST_GROUP = 50
-_FILES_WORTH_WORKERS = 150
+_FILES_PER_WORKER = 150  # Checking this many files takes about as long as starting a worker process.
 
 
 @dataclass
@@ -62,7 +62,7 @@ class Checker:
     selection: Selection
     images: ImageOptions = field(default_factory=ImageOptions)
     use_baseline: bool = True
-    change: Change | None = None  # Only what this affects is checked. The workspace must read its files.
+    change: Change | None = None  # If set, only what it affects is checked. The workspace must use `change.files`.
     # For each real path, the checked paths that lead to it, directly or through a link.
     paths_to: dict[str, list[Path]] = field(default_factory=dict, init=False)
 
@@ -75,8 +75,8 @@ class Checker:
         return self.selection.over_project(self.workspace.config(path).selection)
 
     def check_file(self, path: Path, text: str | None = None) -> Report[Checked]:
-        reader = cache(self._new_image_reader)
-        return self._check(path, self._open(path, reader, text), reader)
+        get_reader = cache(self._new_image_reader)  # The reader is made on first use, and then reused.
+        return self._check(path, self._open(path, get_reader, text), get_reader)
 
     def _new_image_reader(self) -> "ImageReader":
         """This is called only once an image is met, so that checking source loads no image library."""
@@ -87,37 +87,39 @@ class Checker:
     def check_files(self, paths: Sequence[Path]) -> Report[Checked]:
         """Check these files. Reading several before checking them is a fifth quicker than alternating the steps."""
         report = Report(Checked())
-        reader = cache(self._new_image_reader)
+        get_reader = cache(self._new_image_reader)  # The reader is made on first use, and then reused.
         waiting: list[tuple[Path, Opened]] = []
         waiting_size = 0
         for number, path in enumerate(paths, 1):
-            opened = self._open(path, reader)
+            opened = self._open(path, get_reader)
             waiting.append((path, opened))
             waiting_size += _size_of(opened)
-            if waiting_size >= _READ_AHEAD or number == len(paths):
+            if waiting_size >= _READ_AHEAD or number == len(paths):  # After the last file, the rest is checked too.
                 while waiting:
-                    _add(report, self._check(*waiting.pop(0), reader))
+                    next_path, next_opened = waiting.pop(0)
+                    _add(report, self._check(next_path, next_opened, get_reader))
                 waiting_size = 0
         return report
 
-    def _open(self, path: Path, reader: "Callable[[], ImageReader]", text: str | None = None) -> "Opened":
+    def _open(self, path: Path, get_reader: "Callable[[], ImageReader]", text: str | None = None) -> "Opened":
+        """Return the opened file, or the error that opening it raised. `text` replaces what is on the disk."""
         try:
             if is_label_file(path) and text is None:
                 self.workspace.label_files.open(path)  # This raises if the labels are damaged.
             is_artwork = path.suffix.lower() in (*IMAGE_SUFFIXES, ".jpg", ".jpeg") or is_replay(path)
-            return reader().read(path) if is_artwork else self.workspace.open(path, text)
+            return get_reader().read(path) if is_artwork else self.workspace.open(path, text)
         except PxlError as error:
             return error
 
-    def _check(self, path: Path, opened: "Opened", reader: "Callable[[], ImageReader]") -> Report[Checked]:
+    def _check(self, path: Path, opened: "Opened", get_reader: "Callable[[], ImageReader]") -> Report[Checked]:
         inspection = Inspection(self.selection_for(path))
         try:
             if isinstance(opened, PxlError):
                 raise opened
-            if not isinstance(opened, Module):
+            if not isinstance(opened, Module):  # It is an image.
                 from pxl.services.check.artwork import ArtworkCheck
 
-                ArtworkCheck(opened, reader(), inspection).run(self.change)
+                ArtworkCheck(opened, get_reader(), inspection).run(self.change)
             elif is_label_file(path):
                 inspection.check_labels(opened)
             else:
@@ -132,31 +134,32 @@ class Checker:
         for file in inputs:
             is_image = file.path.suffix.lower() in IMAGE_SUFFIXES
             config = self.workspace.config(file.path)
-            # A hook passes a palette file only so that the images which use it get checked.
+            # A project's palette file is not checked itself. A git hook names it so that its images get checked.
             is_project_palette = config.root and file.path.suffix.lower() in PALETTE_ONLY_SUFFIXES
             if config.excludes(file.path):
                 if is_image:
                     checked.excluded += 1
             elif is_image and not self._is_asked_for(file):
-                checked.no_rules += 1
+                checked.no_rules += 1  # The summary counts this image as skipped.
             elif file.path.name not in (FILE_NAME, BASELINE_NAME) and not is_project_palette:
                 paths.append(file.path)
         return paths
 
     def _is_asked_for(self, image: Input) -> bool:
-        """A project may hold screenshots too, so without `recommended` an image must be listed, or named."""
+        """Whether the rules, the settings, a label file or the command ask for this image. It may be a screenshot."""
         config = self.workspace.config(image.path)
         if self.selection_for(image.path).covers_all_images or self.images.palette or config.artwork(image.path):
             return True
         if self.workspace.label_files.mentioning(image.path):
             return True
+        # Naming the image in the command is enough, unless the project lists its images under [artwork].
         return image.is_named and not config.get("artwork")
 
     def finish_report(self, report: Report[Checked], roots: Iterable[Path] = ()) -> Report[Checked]:
         """Add the findings that depend on all the files, and take out those that the projects' baselines accept."""
-        for palette, drawn in report.data.usage.values():
+        for palette, drawn_tokens in report.data.usage.values():
             selection = self.selection_for(Path(palette.span.source.name))
-            report.findings += selection.findings_to_report(unused_token(palette, drawn))
+            report.findings += selection.findings_to_report(unused_token(palette, drawn_tokens))
         report.findings = distinct_findings(report.findings)
         if self.use_baseline:
             report.findings, report.data.accepted = split_accepted(report.findings, self.workspace, roots)
@@ -175,7 +178,7 @@ def check_paths(
     workspace, change = checker.workspace, checker.change
     report = Report(Checked(), remarks=list(change.remarks) if change else [])
     piped_text = None if piped is None else decode(piped, STDIN)
-    if change and change.paths is not None:
+    if change and change.paths is not None:  # `paths` is None if git could not tell what has changed.
         scope = changed_scope(workspace, paths, change, report.findings)
     else:
         scope = named_scope(workspace, paths, report.findings)
@@ -191,21 +194,21 @@ def check_paths(
     # A companion map, such as a normal map, is not checked as art.
     inputs = [file for file in scope.inputs if not art_with_map(workspace, file.path)]
     files = checker.files_to_check([file for file in inputs if not is_touchup(file.path)], report.data)
-    real_path = RealPaths()
+    real_path = RealPaths()  # This is a faster os.path.realpath.
     for path in files:
         checker.paths_to.setdefault(real_path(path), []).append(path)
     if piped is not None:
         _add(report, checker.check_file(STDIN, piped_text))
     group_size = min(_LARGEST_GROUP, len(files) // _FEWEST_GROUPS + 1)
     groups = [files[start : start + group_size] for start in range(0, len(files), group_size)]
-    group_reports = parallel_map(checker.check_files, groups, jobs, items_per_worker=_FILES_WORTH_WORKERS // group_size)
+    group_reports = parallel_map(checker.check_files, groups, jobs, items_per_worker=_FILES_PER_WORKER // group_size)
     for group_report in progress(group_reports, len(groups)):
         _add(report, group_report)
     for finding in _check_between_files(checker, inputs, files, jobs):
         report.findings += checker.selection_for(Path(finding.file)).findings_to_report([finding])
     if change and change.paths is not None:
-        settings = [root / FILE_NAME for root in roots]
-        report.findings = _without_notes_elsewhere(report.findings, [*change.paths, *settings])
+        settings_files = [root / FILE_NAME for root in roots]
+        report.findings = _without_notes_elsewhere(report.findings, [*change.paths, *settings_files])
     return checker.finish_report(report, roots)
 
 
@@ -261,8 +264,8 @@ def check_asset(asset: Asset, selection: Selection) -> Report[Checked]:
 def check_pixels(image: Any, selection: Selection, options: ImageOptions) -> Report[Checked]:
     """Check a Pillow image or an array as if it were a file outside any project."""
     path = IN_MEMORY.with_suffix(".png")
-    files = Unsaved({path: encode_png(pixels_of(image))})
-    return check_paths(Checker(Workspace(files, use_project=False), selection, options), [path])
+    files_in_memory = Unsaved({path: encode_png(pixels_of(image))})
+    return check_paths(Checker(Workspace(files_in_memory, use_project=False), selection, options), [path])
 
 
 def severity_counts(findings: Iterable[Finding]) -> str:
@@ -302,6 +305,7 @@ def example_findings(rule: Rule) -> list[Finding]:
 
 
 def _size_of(opened: "Opened") -> int:
+    """Return the number of characters of a source, or of pixels of an image."""
     if isinstance(opened, PxlError):
         return 0
     if isinstance(opened, Module):
