@@ -11,7 +11,7 @@ from pxl.cli.help import with_plain_help
 from pxl.cli.output import example
 from pxl.cli.process import run
 
-# Each has an `app`, whose commands are listed in this order.
+# Each of these modules has an `app`, whose commands are listed in this order.
 _MODULES = (
     "validate",
     "importer",
@@ -53,7 +53,7 @@ def _print_version(asked: bool) -> None:
 
 
 @app.callback()
-def _common(
+def _global_options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None: ...
 
@@ -62,8 +62,8 @@ def main() -> None:
     # pxl's arrays are small, and its batches use processes: a thread pool would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(50_000)  # Parsing makes many objects and little garbage, so it is collected less often.
-    # This allocates and frees 4 MiB. After that, glibc reuses the memory of smaller arrays, which is quicker.
-    bytes(4 << 20)
+    # Once a block of 4 MiB has been allocated and freed, glibc reuses the memory of smaller arrays, which is quicker.
+    bytes(4 * 1024 * 1024)
     try:
         run(lambda arguments: app(arguments, prog_name="pxl"))
     finally:

@@ -46,7 +46,7 @@ def build(
     from pxl.services.requests import Run
 
     open_project = partial(builder.open_project, folder, src, out)
-    run = Run(jobs, force, dry_run, partial(with_progress, description="Building"))
+    run = Run(jobs, force, dry_run, progress=partial(with_progress, description="Building"))
     show = _print_json if json else partial(_print_build, dry_run=dry_run, verbose=verbose)
     if not watch:
         with failing_in_json(json, folder, outputs=[], remarks=[]):
@@ -61,7 +61,8 @@ def build(
                 complain(result)
                 continue
             config, report = result
-            if config.get("watch", "clear_screen", default=True) and wants_color(sys.stderr):
+            takes_escape_codes = wants_color(sys.stderr)
+            if takes_escape_codes and config.get("watch", "clear_screen", default=True):
                 print(_CLEAR_SCREEN, end="", file=sys.stderr, flush=True)
             show(report)
             remark("Watching for changes. Ctrl-C stops.")
@@ -109,9 +110,10 @@ def _print_build(report: "Report[Built]", dry_run: bool, verbose: bool) -> None:
         remark("The build failed. The output is as it was.")
         return
     built = report.data
+    saved, removed = ("Would save", "Would remove") if dry_run else ("Saved", "Removed")
     paths_by_verb = {
-        "Would save" if dry_run else "Saved": [output.path for output in report.outputs],
-        "Would remove" if dry_run else "Removed": built.removed,
+        saved: [output.path for output in report.outputs],
+        removed: built.removed,
         "Unchanged": built.unchanged if verbose else [],
     }
     for verb, paths in paths_by_verb.items():

@@ -78,11 +78,12 @@ def diff(
         )
     old, new = map(Path, files)
     destination = Destination.of(output)
-    destination.check([".png"])
+    destination.check([".png"])  # This raises for any other suffix.
     report = compare_files(workspace, old, new, sprite, images)
     if output is not None and not report.failed:
         report.outputs.append(picture_of(report.data, new, destination))
-        save_pictures(report, workspace, [old, new, images.parent], force)
+        inputs = [old, new, images.parent]  # The last is the image that --parent names, if any.
+        save_pictures(report, workspace, inputs, force)
     print_report(report, as_json=json)
     if json:
         differences = [as_data(difference) for difference in report.data]
@@ -116,4 +117,5 @@ def _print_review(workspace: "Workspace", since: str, files: list[str], images: 
     else:
         for line in review_lines(report):
             say(line)
+    # The status "saved again" means that a character's files have changed, but none of its pixels.
     return any(character.status != "saved again" for character in report.data.characters)

@@ -17,6 +17,7 @@ from pxl.services.diff.summaries import change_lines, pixel_lines
 
 _CONTEXT = 2  # This many unchanged pixels are shown around the changes.
 _LONGEST_SIDE = 48
+_COLUMNS_PER_PIXEL = 2
 _MOST_LETTERS = 40
 _LONGEST_LINE = 120
 _GAP = 3  # The columns between two panels.
@@ -26,7 +27,7 @@ _LINE_STYLES = {"+": "green", "-": "red"}  # By the line's first character.
 
 def print_differences(out: Console, differences: Sequence[Difference]) -> None:
     for index, difference in enumerate(differences):
-        if index:
+        if index > 0:
             out.print()
         title = printable(f"{difference.type} {difference.name}".rstrip())
         out.print(Text.assemble((title, "bold"), f": {difference.status}"), soft_wrap=True)
@@ -49,16 +50,18 @@ def _print_pictures(out: Console, pixels: PixelChanges, status: str) -> None:
     old, new, marks = pixels.old[window], pixels.new[window], pixels.marks[window].astype(np.int32)
     height, width = marks.shape
     margin = len(f"  {top + height - 1} ")  # This leaves room for the largest y coordinate.
-    used = [index for index in np.union1d(old, new).tolist() if index >= 0]
-    is_too_large = max(height, width) > _LONGEST_SIDE or margin + 2 * width > out.width
-    if is_too_large or (not out.color_system and len(used) > _MOST_LETTERS):
+    picture_columns = _COLUMNS_PER_PIXEL * width
+    used_tokens = [index for index in np.union1d(old, new).tolist() if index >= 0]  # An empty pixel is -1.
+    is_too_large = max(height, width) > _LONGEST_SIDE or margin + picture_columns > out.width
+    needs_too_many_letters = not out.color_system and len(used_tokens) > _MOST_LETTERS
+    if is_too_large or needs_too_many_letters:
         out.print("  (too much to draw here; -o FILE.png shows it)", soft_wrap=True)
         return
 
     def panel(title: str, values: Ints, glyphs: Glyphs) -> list[Text]:
         return [Text(title), Text(ruler(left, width).rstrip(), "dim"), *glyph_rows(values, glyphs)]
 
-    letters = letters_for(pixels.tokens, used)
+    letters = letters_for(pixels.tokens, used_tokens)
     glyphs = token_glyphs(out, pixels.tokens, letters)
     signs: Glyphs = {mark: (f"{_SIGNS[mark]} ", swatch_style(MARK_COLORS.get(mark, BACKDROP))) for mark in Mark}
     if status == "added":
@@ -69,25 +72,25 @@ def _print_pictures(out: Console, pixels: PixelChanges, status: str) -> None:
         panels = [panel("before", old, glyphs), panel("after", new, glyphs), panel("changes", marks, signs)]
     # The first two lines of a panel are its title and its ruler, which have no y coordinate.
     y_coordinates = ["", "", *(f"{y} " for y in range(top, top + height))]
-    panel_width = max(2 * width, len("changes")) + _GAP
+    panel_width = max(picture_columns, len("changes")) + _GAP  # The longest title must fit too.
     _print_panels(out, panels, panel_width, y_coordinates, margin)
     if not out.color_system:
         legend = _legend(pixels, letters, has_signs=status == "changed")
         out.print(Text(f"\n  {printable(legend)}"), soft_wrap=True)
 
 
-def _print_panels(out: Console, panels: list[list[Text]], panel_width: int, headings: list[str], margin: int) -> None:
-    """Print as many panels side by side as fit. Each line begins with its heading, in `margin` columns."""
+def _print_panels(out: Console, panels: list[list[Text]], panel_width: int, prefixes: list[str], margin: int) -> None:
+    """Print as many panels side by side as fit. Each line begins with its prefix, in `margin` columns."""
     room = min(out.width, _LONGEST_LINE) - margin + _GAP  # The last panel needs no gap after it.
     panels_per_row = max(1, room // panel_width)
     for start in range(0, len(panels), panels_per_row):
         out.print()
-        for y, heading in enumerate(headings):
-            line = Text.assemble((heading.rjust(margin), "dim"))
+        for line_index, prefix in enumerate(prefixes):
+            line = Text.assemble((prefix.rjust(margin), "dim"))
             for position, panel in enumerate(panels[start : start + panels_per_row]):
                 column = margin + position * panel_width
                 line.pad_right(max(0, column - len(line)))
-                line.append(panel[y])
+                line.append(panel[line_index])
             if not out.color_system:  # In colour, a pixel is shown by spaces, which must stay.
                 line.rstrip()
             out.print(line, soft_wrap=True)
@@ -100,9 +103,8 @@ def _legend(pixels: PixelChanges, letters: dict[int, str], *, has_signs: bool) -
     for index, letter in letters.items():
         token = pixels.tokens[index]
         has_changed_color = names.count(token.name) > 1  # Such a token has a letter for each of its colours.
-        entries.append(
-            f"{letter} {token.name} {to_hex(token.color)}" if has_changed_color else f"{letter} {token.name}"
-        )
+        color = f" {to_hex(token.color)}" if has_changed_color else ""
+        entries.append(f"{letter} {token.name}{color}")
     if has_signs:
         entries += [f"{_SIGNS[mark]} {mark.name.lower()}" for mark, count in pixels.counts.items() if count]
     return ", ".join(entries)

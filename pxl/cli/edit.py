@@ -45,7 +45,7 @@ def _shape_flag(name: str, help: str) -> Any:
 
 
 def _numbers(text: str, form: str, flag: str) -> list[int]:
-    """Parse numbers such as "3,4". There must be as many as in `form`, such as "X,Y=PART"."""
+    """Parse numbers such as "3,4". `form`, such as "X,Y=PART", shows how many there must be."""
     numbers = text.split(",")
     are_whole = all(re.fullmatch(r"\s*[0-9]{1,6}\s*", number) for number in numbers)
     if not are_whole or text.count(",") != form.count(","):
@@ -58,7 +58,7 @@ def _token(text: str) -> str:
     return text.strip().strip("\"'").removeprefix("{").removesuffix("}")
 
 
-def _sides(text: str, form: str, flag: str) -> tuple[str, str]:
+def _split_at_equals(text: str, form: str, flag: str) -> tuple[str, str]:
     """Return what is before and after the "=". `form` and `flag` are for the error message."""
     left, _, right = text.partition("=")
     if not (_token(left) and _token(right)):
@@ -70,25 +70,27 @@ def _edit_fields(name: str, text: str, extent: str, box: str | None) -> dict[str
     """Parse the value `text` of the flag `name` into the fields of an edit. `extent` and `box` apply to --piece."""
     flag = f"--{name}"
     if name == "piece":
-        point, part = _sides(text, "X,Y=PART", flag)
+        point, part = _split_at_equals(text, "X,Y=PART", flag)
         box_numbers = _numbers(box, "X,Y,W,H", "--box") if box else None
         x, y = _numbers(point, "X,Y=PART", flag)
         return {"x": x, "y": y, "part": part, "extent": extent, "box": box_numbers}
     if name == "paint":
-        written, part = _sides(text, "X,Y=PART", flag)
+        places_text, part = _split_at_equals(text, "X,Y=PART", flag)
+        places_text = re.sub(r"\s*,\s*", ",", places_text)  # Spaces separate the places, except beside a comma.
         places = []
-        for place in re.sub(r"\s*,\s*", ",", written).split():  # A space beside a comma does not end a place.
+        for place in places_text.split():
             form = "X,Y,W,H=PART" if place.count(",") > 1 else "X,Y=PART"
             places.append(_numbers(place, form, flag))
         return {"places": places, "part": part}
     if name in _VALUE_FIELDS:
-        token, value = _sides(text, "TOKEN=VALUE", flag)
+        token, value = _split_at_equals(text, "TOKEN=VALUE", flag)
         removes_value = name in ("role", "parent") and value == "none"
         return {"token": token, _VALUE_FIELDS[name]: None if removes_value else value}
     # What is left is --relate, which needs all three words, and --unrelate, which needs only the token.
     words = list(map(_token, text.split(":")))
     fields = {field: word for field, word in zip(("token", "type", "target"), words) if word}
-    if len(words) > 3 or "token" not in fields or (name == "relate" and len(fields) < 3):
+    is_complete = len(fields) == 3 if name == "relate" else "token" in fields
+    if len(words) > 3 or not is_complete:
         raise UsageError(f"write TOKEN:TYPE:TARGET, as eye:contained-within:skin, and not {quoted(text)}", flag)
     return fields
 
@@ -142,9 +144,9 @@ def edit(
     if box and (not piece or extent != "piece"):
         raise UsageError("it cuts a --piece, and does not go with --extent", "--box")
     edits = []
-    for name, texts in call.params.items():  # Unlike the parameters above, these are in the order of typing.
+    for name, texts in call.params.items():  # This gives the flags in the order in which the user typed them.
         if name in _EDIT_FLAGS and texts:
-            with checking(f"--{name}"):
+            with checking(f"--{name}"):  # An error in the block is reported against this flag.
                 edits += read_edits([{"op": name, **_edit_fields(name, text, extent, box)} for text in texts])
     if not edits:
         raise UsageError("say what to change, as with --piece 7,2=hair or --rename orange=skin", "FILE")
@@ -159,20 +161,20 @@ def _finish(workspace: "Workspace", report: "Report[Any]", *, dry_run: bool, jso
     from pxl.services.edit.service import differences
     from pxl.services.writer import Writer
 
-    changes = differences(workspace, report.data.texts) if dry_run or json else {}
+    diff_lines = differences(workspace, report.data.texts) if dry_run or json else {}
     if not dry_run:
         Writer(force=force).commit(report)
     if json:
-        changed = [
+        changed_pixels = [
             {"file": json_path(path), "sprite": name, "pixels": pixels.points()}
             for path, name, pixels in report.data.pixels
         ]
-        diffs = {json_path(path): lines for path, lines in changes.items()}
-        print_json(report.as_json() | {"diffs": diffs, "changed": changed})
+        diffs = {json_path(path): lines for path, lines in diff_lines.items()}
+        print_json(report.as_json() | {"diffs": diffs, "changed": changed_pixels})
         raise typer.Exit(report.failed)
     print_messages(report)
     if dry_run:
-        for line in chain.from_iterable(changes.values()):
+        for line in chain.from_iterable(diff_lines.values()):
             print(same_width(line))
     else:
         for output in report.outputs:
@@ -210,12 +212,13 @@ def draw(
     from pxl.services.lookup import sole_sprite
 
     drawn = []
-    values = (points, erase, rect, line, flood, circle, ellipse)  # In the order of _SHAPE_FORMS.
-    for (name, form), texts in zip(_SHAPE_FORMS.items(), values):
+    texts_by_flag = dict(zip(_SHAPE_FORMS, (points, erase, rect, line, flood, circle, ellipse)))
+    for name, texts in texts_by_flag.items():
+        form = _SHAPE_FORMS[name]
         kind: Any = "points" if name in ("set", "erase") else name
         for text in texts or ():
             # Erasing is painting with "_", the transparent token.
-            place, token = (text, "_") if name == "erase" else _sides(text, form, f"--{name}")
+            place, token = (text, "_") if name == "erase" else _split_at_equals(text, form, f"--{name}")
             drawn.append(strokes.Stroke(kind, _numbers(place, form, f"--{name}"), token))
     workspace = options.workspace()
     with failing_in_json(json, path, outputs=[], remarks=[]):
@@ -256,12 +259,13 @@ def mask(
         "region": region,
         "count": count,
     }
-    kind: Any = next((name for name, value in given.items() if value not in (None, False)), "grid")
-    text = str(given.get(kind))
+    asked = [name for name, value in given.items() if value not in (None, False)]
+    kind: Any = asked[0] if asked else "grid"
+    text = str(given.get(kind))  # The questions "list", "count" and "grid" ignore this.
     if kind in _QUERY_FORMS:
         question = Query(kind, numbers=tuple(_numbers(text, _QUERY_FORMS[kind], f"--{kind}")))
     else:
-        question = Query(kind, _token(text))
+        question = Query(kind, token=_token(text))
     workspace = options.workspace()
     with failing_in_json(json, path, outputs=[], remarks=[]):
         if not (sprite or listing):
@@ -297,6 +301,7 @@ def _as_text(value: Any) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{key} {_as_text(inner)}" for key, inner in value.items())
     if isinstance(value, list):
-        separator = " " if value and isinstance(value[0], list) else ","
+        is_nested = value and isinstance(value[0], list)
+        separator = " " if is_nested else ","
         return separator.join(map(_as_text, value))
     return str(value).lower() if value is None or isinstance(value, bool) else str(value)

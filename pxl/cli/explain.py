@@ -47,7 +47,7 @@ def explain(
         print_json({"objects": list(map(describe, report.data)), **finding_lists(report.findings)})
     elif style == "text":
         for index, description in enumerate(map(describe, report.data)):
-            if index:
+            if index > 0:
                 print()
             for line in _lines(description):
                 say(line)
@@ -64,7 +64,7 @@ def _lines(data: dict[str, Any]) -> Iterator[str]:
         "uses": data.get("uses", []),
         "regions, bottom first": [region["name"] for region in data.get("regions", [])],
         "origin": [xy(data["origin"])] if "origin" in data else [],
-        "boxes": [name + " {w}x{h} at ({x}, {y})".format(**box) for name, box in boxes.items()],
+        "boxes": [f"{name} {box['w']}x{box['h']} at ({box['x']}, {box['y']})" for name, box in boxes.items()],
         "frames": [f"{frame['sprite']} ({frame['duration']} ms)" for frame in data.get("frames", [])],
         "tags": [f"{name} {tag['start']}-{tag['end']}" for name, tag in data.get("tags", {}).items()],
     }
@@ -80,8 +80,12 @@ def _heading(data: dict[str, Any]) -> str:
     if "size" in data:
         details.append("{}x{}".format(*data["size"]))
     if "frames" in data:
-        length = sum(frame["duration"] for frame in data["frames"])
-        details += [counted(len(data["frames"]), "frame"), f"{length:,} ms", "loops" if data["loop"] else "plays once"]
+        duration = sum(frame["duration"] for frame in data["frames"])
+        details += [
+            counted(len(data["frames"]), "frame"),
+            f"{duration:,} ms",
+            "loops" if data["loop"] else "plays once",
+        ]
     if "tokens" in data:
         details.append(counted(len(data["tokens"]), "token"))
     if "line" in data:
@@ -101,9 +105,9 @@ def _token_table(tokens: list[dict[str, Any]], links: list[dict[str, Any]]) -> I
         pixel_count = f"{token['pixel_count']:>5,} px" if "pixel_count" in token else ""
         own_links = links_by_subject.pop(token["name"], [])
         rows.append([token["name"], color, token["role"] or "", pixel_count, ", ".join(own_links)])
-    for subject, own_links in links_by_subject.items():  # These subjects are not among the tokens.
+    for subject, own_links in links_by_subject.items():  # The subjects that were not popped above are not tokens.
         rows.append([subject, "", "", "", ", ".join(own_links)])
-    widths = [min(_WIDEST_COLUMN, max(map(len, column))) for column in zip(*rows)]
+    widths = [min(_WIDEST_COLUMN, max(map(len, column))) for column in zip(*rows)]  # An empty column has width 0.
     for row in rows:
         texts = [text.ljust(width) for text, width in zip(row, widths) if width]
         yield "  " + "  ".join(texts).rstrip()

@@ -13,7 +13,7 @@ _QUOTE_WIDTH = 100
 _COLUMNS_BEFORE_SPAN = 30  # A line that is too long to quote is shown from this far before the finding.
 _LONGEST_MESSAGE = 600
 _LONGEST_NOTE = 300
-# A hook's whole report should fit in 40 lines. The summary, the next steps and pre-commit's own lines take the rest.
+# A commit hook's report should fit in 40 lines. The summary, the next steps and pre-commit's own lines take the rest.
 _MOST_LINES = 28
 _MOST_REMARKS = 3
 _MOST_FILES = 4
@@ -24,7 +24,7 @@ def print_findings(findings: Iterable[Finding], stream: TextIO | None = None) ->
     for finding in findings:
         lines = list(_lines(finding, wants_color(stream)))
         print(*lines, sep="\n", file=stream)
-        if len(lines) > 2:
+        if len(lines) > 2:  # A long finding is set apart from the next by a blank line.
             print(file=stream)
 
 
@@ -49,7 +49,7 @@ def print_briefly(findings: Sequence[Finding], remarks: Sequence[Remark]) -> Non
 
 
 def _line_count(findings: Sequence[Finding]) -> int:
-    """Count the lines of these findings, with a blank one after each. A count above `_MOST_LINES` may be too low."""
+    """Count the lines of these findings, with a blank one after each. Counting may stop once it passes _MOST_LINES."""
     return sum(len(list(_lines(finding, color=False))) + 1 for finding in findings[:_MOST_LINES])
 
 
@@ -60,9 +60,9 @@ def _print_by_rule(findings: Sequence[Finding], lines_left: int) -> None:
         severity_rank = list(Severity).index(finding.severity)
         groups.setdefault((severity_rank, finding.rule), []).append(finding)
     left_out: list[str] = []
-    for (_, rule), group in sorted(groups.items()):
+    for (_rank, rule), group in sorted(groups.items()):
         lines = _group_lines(group, wants_color(sys.stdout))
-        if left_out or len(lines) >= lines_left:
+        if left_out or len(lines) >= lines_left:  # Once one rule is left out, all later ones are too.
             left_out.append(f"{len(group):,} {rule}")
         else:
             print(*lines, sep="\n")
@@ -72,9 +72,10 @@ def _print_by_rule(findings: Sequence[Finding], lines_left: int) -> None:
 
 
 def _group_lines(findings: Sequence[Finding], color: bool) -> list[str]:
-    """Return the first finding in short, and a line that says where the others are. A note gets only its heading."""
+    """Return the lines of the first finding, shortened, and a line that says in which files the others are."""
     first, *others = findings
-    heading, *details = _lines(replace(first, sketch=(), notes=()), color)
+    shortened = replace(first, sketch=(), notes=())
+    heading, *details = _lines(shortened, color)
     lines = [heading] if first.severity is Severity.NOTE else [heading, *details]
     if others:
         files = list(dict.fromkeys(printable(finding.file) for finding in others))
@@ -121,14 +122,16 @@ def _lines(finding: Finding, color: bool) -> Iterator[str]:
 def _quote(span: Span) -> tuple[str, str]:
     """Return the span's line, clipped if it is long, and a line of carets that marks the span below it."""
     line = span.source.line_text(span.line)
-    column = span.column - 1
-    start = max(0, min(column - _COLUMNS_BEFORE_SPAN, len(line) - _QUOTE_WIDTH))
+    column = span.column - 1  # A span counts its columns from 1.
+    latest_start = len(line) - _QUOTE_WIDTH  # From here, the quote reaches the end of the line.
+    start = max(0, min(column - _COLUMNS_BEFORE_SPAN, latest_start))
     end = min(start + _QUOTE_WIDTH, len(line))
     dots_before = "..." if start else ""
     dots_after = "..." if end < len(line) else ""
     indent = len(dots_before) + column - start
     caret_count = max(1, min(span.end - span.start, end - column))
-    return dots_before + same_width(line[start:end]) + dots_after, " " * indent + "^" * caret_count
+    quote = dots_before + same_width(line[start:end]) + dots_after
+    return quote, " " * indent + "^" * caret_count
 
 
 @contextmanager
@@ -147,11 +150,11 @@ def failing_in_json(as_json: bool, file: object, /, **other_keys: Any) -> Iterat
 
 
 def as_annotation(finding: Finding, path: str) -> str:
-    """Return a finding as a GitHub Actions workflow command. `path` counts from the top of the repository."""
+    """Return a finding as a GitHub Actions workflow command. `path` is relative to the top of the repository."""
     lines = [finding.message, *finding.sketch]
     if finding.suggestion:
         lines.append(f"help: {finding.suggestion}")
-    # GitHub wants line breaks, and the characters that it gives a meaning, in percent encoding.
+    # GitHub needs percent encoding for line breaks (%0A), and for the characters that delimit the command's fields.
     message = "%0A".join(printable(line).replace("%", "%25") for line in lines)
     file = printable(path).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
     level = "notice" if finding.severity is Severity.NOTE else finding.severity

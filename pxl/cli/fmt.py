@@ -42,18 +42,20 @@ def fmt(
         raise typer.BadParameter("it cannot be used where source is printed", param_hint="--json")
     counts = Counter[str]()
 
-    def show(part: "Report[None]") -> None:
+    def show(result: "Report[None]") -> None:
         """Print the result for one file, and count it."""
-        print_messages(part)
-        for output in part.outputs:
+        print_messages(result)
+        for output in result.outputs:
             if prints_source:
                 sys.stdout.buffer.write(output.data)
             elif not json:
                 say(f"{'Would format' if check else 'Formatted'}: {output.path}")
-        if part.input and part.failed:
+        if not result.input:  # This report is not about one file.
+            return
+        if result.failed:
             counts["failed"] += 1
-        elif part.input:
-            counts["changed" if part.outputs else "same"] += 1
+        else:
+            counts["changed" if result.outputs else "same"] += 1
 
     if stdin:
         report = format_bytes(piped_source(), STDIN, every_file=prints_source)

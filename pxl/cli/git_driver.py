@@ -20,7 +20,7 @@ _MODE = re.compile(r"\.|[0-7]{6}")  # Git gives a file's mode in octal, or "." i
 def print_git_diff(arguments: Sequence[str], workspace: Workspace, images: ImageOptions) -> None:
     """Print the changes of the file that git's arguments describe. Leaving git's pager early is not an error."""
     try:
-        if len(arguments) == 1:
+        if len(arguments) == 1:  # Git gives only the path for a file that has a merge conflict.
             say(f"* Unmerged path {arguments[0]}")
         else:
             old, new = _sides(arguments)
@@ -36,6 +36,7 @@ def print_git_diff(arguments: Sequence[str], workspace: Workspace, images: Image
 
 def _sides(arguments: Sequence[str]) -> tuple[Side, Side]:
     """Read the seven arguments that git gives a diff driver. For a rename it adds the new path, and often a header."""
+    # A "copy" is the file in which git provides that side's content, and a "blob" is the content's hash.
     if 7 <= len(arguments) <= 9:
         old_path, old_copy, old_blob, old_mode, new_copy, new_blob, new_mode, *rename = arguments
         new_path = rename[0] if rename else old_path

@@ -16,20 +16,20 @@ _FLAGS_OF_OTHER_TOOLS = {
 
 
 class Command(TyperCommand):
-    """Its help names arguments as the manual does, where Typer would write `{paths}...` and `<list[Path]>`."""
+    """A command whose help names arguments as the manual does. Typer would write `{paths}...` and `<list[Path]>`."""
 
     def __init__(self, *arguments: Any, **details: Any) -> None:
         super().__init__(*arguments, **details)
         self.short_help = self.short_help or _first_sentence(self.help)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        meant = _FLAGS_OF_OTHER_TOOLS.get(self.name or "", {})
+        pxl_flags = _FLAGS_OF_OTHER_TOOLS.get(self.name or "", {})
         for word in args:
             if word == "--":  # Only paths follow.
                 break
             flag, _, _ = word.partition("=")
-            if flag in meant:
-                ctx.fail(f"No such option: {flag}. Did you mean {meant[flag]}?")
+            if flag in pxl_flags:
+                ctx.fail(f"No such option: {flag}. Did you mean {pxl_flags[flag]}?")
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
@@ -48,7 +48,7 @@ class Command(TyperCommand):
         flag_rows = [flag.get_help_record(ctx) for flag in flags]  # A hidden flag gives None.
         if argument_rows:
             with formatter.section("Arguments"):
-                formatter.write_dl(argument_rows)
+                formatter.write_dl(argument_rows)  # "dl" is a definition list, in two columns.
         with formatter.section("Options"):
             formatter.write_dl([row for row in flag_rows if row])
 
@@ -58,8 +58,8 @@ class Command(TyperCommand):
 
 def _usage_name(argument: Any) -> str:
     """Return a name such as `FILE`, with dots if it takes many values, and in brackets if it is optional."""
-    dots = "..." if argument.nargs < 0 else ""
-    name: str = argument.metavar or argument.name.upper() + dots
+    dots = "..." if argument.nargs < 0 else ""  # A negative count means any number of values.
+    name: str = argument.metavar or (argument.name.upper() + dots)
     return name if argument.required or name.startswith("[") else f"[{name}]"
 
 

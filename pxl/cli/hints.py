@@ -1,5 +1,6 @@
 """Turning a hint such as "try --grid 16x16" into a whole command that can be pasted."""
 
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +14,12 @@ if TYPE_CHECKING:
 
 
 def with_command(remark: Remark, call: typer.Context, report: "Report[Any]") -> str:
-    """Return a remark's text. If it suggests flags, it ends in this call with those flags, for the report's input."""
+    """Return a remark's text. If it suggests flags, append a command that repeats this call with those flags."""
     from pxl.services.hints import command
 
     name = str(call.info_name)
-    if not (report.input and remark.flags) or remark.command not in ("", name):
+    suits_command = not remark.command or remark.command == name
+    if not (report.input and remark.flags and suits_command):
         return str(remark)
     hinted = dict(zip(remark.flags[::2], remark.flags[1::2]))  # Flags and their values alternate.
     if "--pixel-size" in hinted and name in ("rotate", "recolor"):
@@ -25,8 +27,8 @@ def with_command(remark: Remark, call: typer.Context, report: "Report[Any]") -> 
     if remark.flags[0] == "--grid" and call.params.get("to"):
         return f"{remark}, with the size of one cell for --to"
     options = _options_to_repeat(call, hinted, report, report.input.subfolder)
-    words = [word for flag, written in options.items() if flag not in hinted for word in written]
-    return f"{remark.without_flags}; try: {command([name, report.input.path, *remark.flags, *words])}"
+    kept_options = [words for flag, words in options.items() if flag not in hinted]
+    return f"{remark.without_flags}; try: {command([name, report.input.path, *remark.flags, *chain(*kept_options)])}"
 
 
 def _options_to_repeat(
@@ -37,9 +39,10 @@ def _options_to_repeat(
 
     typed = typed_options(call)
     options = dict(typed)
-    if next(iter(hinted)) == "--grid":  # The hint is about cutting a sheet, and --sprite named the uncut picture.
+    first_hinted_flag = next(iter(hinted))
+    if first_hinted_flag == "--grid":  # --sprite named the whole sheet, which is no longer a sprite once it is cut.
         options.pop("--sprite", None)
-    if "--pixel-size" in hinted and "--by" in options:  # The factor will count from the art's own size.
+    if "--pixel-size" in hinted and "--by" in options:  # The art will first be shrunk, so the factor must grow.
         factor = call.params["by"] * int(hinted["--pixel-size"])
         options["--by"] = ["--by", _as_word(factor)]
     # The output's default name contains the sprite and the factor. If either has changed, keep the old name.
@@ -49,9 +52,11 @@ def _options_to_repeat(
     if call.params["output"] and subfolder.parts and not call.params.get("palette_out"):
         folder = Path(call.params["output"], subfolder)
         options["--output"] = ["--output", f"{folder.as_posix()}/"]
-    # --force is suggested only for a source that this call has just made. An older one may hold a person's corrections.
+    # Running again needs --force to replace a source that this call has created. It is not suggested for a source that
+    # existed before, which may hold a person's corrections.
     new_files = [output.path for output in report.outputs if not output.replaces_source]
-    if any(path.suffix.lower() not in STILL_SUFFIXES for path in new_files):
+    has_created_source = any(path.suffix.lower() not in STILL_SUFFIXES for path in new_files)
+    if has_created_source:
         options.pop("--update", None)
         options["--force"] = ["--force"]
     return options
@@ -61,7 +66,7 @@ def typed_options(call: typer.Context) -> dict[str, list[str]]:
     """Return the long name of each option that the user typed, with the words that would give it again."""
     typed = {}
     for option in call.command.params:
-        flag = max(option.opts, key=len)
+        flag = max(option.opts, key=len)  # Of "-o" and "--output", this is the second.
         if not (flag.startswith("--") and was_typed(call, str(option.name))):
             continue
         value = call.params[str(option.name)]
@@ -72,8 +77,8 @@ def typed_options(call: typer.Context) -> dict[str, list[str]]:
         elif option.nargs > 1:
             typed[flag] = [flag, *map(str, value)]
         else:
-            repeats = value if isinstance(value, list | tuple) else [value]
-            typed[flag] = [word for repeat in repeats for word in (flag, _as_word(repeat))]
+            values = value if isinstance(value, list | tuple) else [value]  # A repeated flag has several values.
+            typed[flag] = [word for each in values for word in (flag, _as_word(each))]
     return typed
 
 

@@ -41,7 +41,7 @@ def _image_options(**flags: Any) -> dict[str, Any]:
     """Check the values of the flags, and return them as the command's parameter `images`."""
     from pxl.services.requests import ImageOptions, check_layer_names, layered_files
 
-    [inputs_name] = flags.keys() & _INPUTS
+    [inputs_name] = [name for name in _INPUTS if name in flags]
     given = flags.pop(inputs_name) or [Path()]
     inputs = [given] if isinstance(given, Path) else list(map(Path, given))
     for name, flag in (("layers", "--layer"), ("ignore_layers", "--ignore-layer")):
@@ -58,8 +58,8 @@ def _image_options(**flags: Any) -> dict[str, Any]:
 
 
 def _with_flags(annotations: dict[str, Any]) -> Callable[[Command], Command]:
-    flags = {name: (annotation, None) for name, annotation in annotations.items()}
-    return flag_group(["images"], flags, _image_options, also=_INPUTS)
+    flags = {name: (annotation, None) for name, annotation in annotations.items()}  # Each flag's default is None.
+    return flag_group(replaced=["images"], flags=flags, build=_image_options, also=_INPUTS)
 
 
 # Each of these decorators gives a command the flags in place of its parameter `images`.

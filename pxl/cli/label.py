@@ -35,7 +35,7 @@ def label(
     run = Run(jobs, progress=partial(with_progress, description="Labelling"))
     report = label_paths(options.workspace(), paths, images, run)
     report.remarks += summary(report.data)
-    Writer().commit(report)
+    Writer().commit(report)  # This writes the report's outputs.
     if json:
         print_json(report.as_json())
     else:

@@ -23,7 +23,8 @@ def format_flag(help: str) -> Any:
 
 
 def _refuse_clash(call: typer.Context, style: str) -> str:
-    if call.params.get("json") and style != "json" and was_typed(call, "style"):
+    asks_for_other_format = style != "json" and was_typed(call, "style")
+    if call.params.get("json") and asks_for_other_format:
         raise typer.BadParameter(f"it cannot be used with --format {style}", param_hint="--json")
     return style
 

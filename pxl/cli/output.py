@@ -34,7 +34,7 @@ def remark(text: object) -> None:
 
 def drop_output() -> None:
     """Send stdout nowhere after it has failed. Python flushes it once more on exit, and would report that too."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # File descriptor 1 is stdout.
 
 
 def print_json(data: Any) -> None:

@@ -26,6 +26,8 @@ from pxl.services.describe.plain_data import BACKDROP, ROLE_COLORS, derivation_v
 ROLE_MARKS = {Role.BOUNDARY: "#", Role.ANCHOR: "@", Role.FILL: "o", Role.SHADOW: "-", Role.HIGHLIGHT: "+", None: "?"}
 _VERDICTS = {True: ("holds ", "green"), False: ("BROKEN", "bold red"), None: ("      ", "")}
 _PIPE_WIDTH = 200
+_EMPTY = -1  # The token index of an empty pixel.
+_COLUMNS_PER_PIXEL = 2
 _GAP = 3  # The columns between a picture and its role map.
 
 # For each value in an array of pixels: the two characters that show it, and their style.
@@ -49,8 +51,8 @@ def letters_for(tokens: Sequence[Token], used: list[int]) -> dict[int, str]:
     letters: dict[int, str] = {}
     free = list(string.ascii_letters + string.digits)
     for index in used:
-        preferred = [spelling for letter in tokens[index].name for spelling in (letter, letter.upper())]
-        letter = next((letter for letter in preferred + free if letter in free), "?")
+        from_name = [spelling for character in tokens[index].name for spelling in (character, character.upper())]
+        letter = next((candidate for candidate in from_name + free if candidate in free), "?")
         letters[index] = letter
         if letter in free:
             free.remove(letter)
@@ -58,11 +60,12 @@ def letters_for(tokens: Sequence[Token], used: list[int]) -> dict[int, str]:
 
 
 def token_glyphs(out: Console, tokens: Sequence[Token], letters: dict[int, str]) -> Glyphs:
-    """Return the glyphs of the tokens that have `letters`, and of -1, which stands for an empty pixel."""
+    """Return a glyph for each token index in `letters`, and one for an empty pixel."""
     if out.color_system:
-        colors = {-1: BACKDROP} | {index: tokens[index].color for index in letters}
+        colors = {_EMPTY: BACKDROP} | {index: tokens[index].color for index in letters}
         return {index: ("  ", swatch_style(color)) for index, color in colors.items()}
-    return {index: (f"{letter} ", "") for index, letter in ({-1: "."} | letters).items()}
+    characters = {_EMPTY: "."} | letters
+    return {index: (f"{character} ", "") for index, character in characters.items()}
 
 
 def glyph_rows(values: Ints, glyphs: Glyphs) -> list[Text]:
@@ -78,15 +81,15 @@ def ruler(left: int, width: int) -> str:
         step = 2
     else:
         step = 4
-    return "".join(str(x).ljust(2 * step) for x in range(left, right, step))
+    return "".join(str(x).ljust(_COLUMNS_PER_PIXEL * step) for x in range(left, right, step))
 
 
 def _picture_lines(drawing: Drawing, glyphs: Glyphs) -> list[Text]:
     """Return a drawing's rows, each after its y coordinate, below a ruler."""
     width, height = drawing.size
     digits = len(str(height - 1))
-    top = ruler(0, width)[: 2 * width + 2]  # The last number may reach one glyph past the picture.
-    lines = [Text(" " * (digits + 1) + top, "dim")]
+    ruler_columns = _COLUMNS_PER_PIXEL * (width + 1)  # The last number may reach one pixel past the picture.
+    lines = [Text(" " * (digits + 1) + ruler(0, width)[:ruler_columns], "dim")]
     for y, row in enumerate(glyph_rows(drawing.token_map, glyphs)):
         lines.append(Text.assemble((f"{y:>{digits}} ", "dim"), row))
     return lines
@@ -104,8 +107,9 @@ def print_drawing(out: Console, drawing: Drawing, *, roles: bool) -> None:
     """Print a drawing. With `roles`, add a map of its roles, and whether each relationship holds."""
     tokens, counts = drawing.tokens, drawing.pixel_counts
     # A token that is drawn and then painted over is listed too, unless it is transparent.
-    drawn = set(drawing.drawn)
-    used = [index for index, token in enumerate(tokens) if counts[index] or (token.name in drawn and token.color[3])]
+    drawn_names = set(drawing.drawn)
+    is_painted = [token.name in drawn_names and token.color[3] > 0 for token in tokens]
+    used = [index for index in range(len(tokens)) if counts[index] or is_painted[index]]
     letters = letters_for(tokens, used)
     glyphs = token_glyphs(out, tokens, letters)
     lines = _picture_lines(drawing, glyphs)
@@ -116,7 +120,8 @@ def print_drawing(out: Console, drawing: Drawing, *, roles: bool) -> None:
     out.print(Text.assemble((printable(drawing.name), "bold"), f"  {width}x{height}"))
     for line in lines:
         out.print(line, no_wrap=True, crop=out.is_terminal, overflow="crop" if out.is_terminal else "ignore")
-    if out.is_terminal and len(lines[-1]) > out.width:
+    picture_columns = len(lines[-1])
+    if out.is_terminal and picture_columns > out.width:
         out.print("(cut at the terminal's edge; -o FILE.png shows all of it)")
     if roles or not out.color_system:
         entries = [(letters[index], tokens[index], f"{counts[index]:,} px") for index in used]
@@ -147,9 +152,9 @@ def play(animations: Sequence[Animation]) -> None:
 
 def print_palette(out: Console, palette: Palette) -> None:
     out.print(Text.assemble((printable(palette.name or "palette"), "bold"), f"  {len(palette.colors)} tokens"))
-    # A relationship about where tokens lie has no verdict without a drawing.
+    # Derivations can be judged from colours alone. Other relationships need a drawing, so their verdict is None.
     unjudged = [(link, None) for link in palette.relationships if link not in palette.derivations]
-    entries = [("", token, "") for token in palette.tokens]
+    entries = [("", token, "") for token in palette.tokens]  # There are no letters or pixel counts.
     _print_legend(out, entries, [*derivation_verdicts(palette), *unjudged])
     out.print()
 
@@ -159,7 +164,7 @@ def _print_legend(
 ) -> None:
     """Print each token with its letter and its count of pixels, and then each relationship with its verdict."""
     table = Table.grid(padding=(0, 2))
-    for justify in ("left", "left", "left", "left", "right"):
+    for justify in ("left", "left", "left", "left", "right"):  # Swatch, name, colour, role and count.
         table.add_column(justify=justify)
     for letter, token, count in entries:
         swatch = Text("  ", swatch_style(token.color)) if out.color_system else Text(letter)

@@ -15,7 +15,8 @@ from pxl.cli.findings import complain
 from pxl.cli.output import drop_output, remark
 from pxl.diagnostics import STDIN, PxlError
 
-_INTERRUPTED = 128 + signal.SIGINT
+_SIGNAL_STATUS_BASE = 128  # By convention, a process that a signal ends exits with this plus the signal's number.
+_INTERRUPTED = _SIGNAL_STATUS_BASE + signal.SIGINT
 _ENABLE_VIRTUAL_TERMINAL_PROCESSING = 0x4
 
 
@@ -33,7 +34,8 @@ def run(command: Callable[[list[str]], object]) -> NoReturn:
             signal.signal(signal.SIGTERM, old_handler)
             sys.stdout.flush()
     except (SystemExit, KeyboardInterrupt) as stop:
-        if isinstance(stop, SystemExit) and stop.code != _INTERRUPTED:  # Typer turns Ctrl-C into that status.
+        is_ctrl_c = isinstance(stop, KeyboardInterrupt) or stop.code == _INTERRUPTED  # Typer makes Ctrl-C an exit.
+        if not is_ctrl_c:
             raise
         with suppress(OSError):
             remark("Interrupted.")
@@ -53,11 +55,12 @@ def run(command: Callable[[list[str]], object]) -> NoReturn:
 def piped_source() -> bytes:
     data = sys.stdin.buffer.read(limits.SOURCE_BYTES + 1) if sys.stdin else b""
     if len(data) > limits.SOURCE_BYTES:
-        raise limits.exceeded(f"{STDIN} is larger than the limit of {limits.SOURCE_BYTES >> 20} MiB")
+        raise limits.exceeded(f"{STDIN} is larger than the limit of {limits.SOURCE_BYTES // 2**20} MiB")
     return data
 
 
 def is_closed_pipe(error: OSError) -> bool:
+    """Whether the reader of stdout has gone. Windows reports this as an invalid argument."""
     is_windows_form = sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
     return isinstance(error, BrokenPipeError) or is_windows_form
 
@@ -69,7 +72,7 @@ def _try_to_complain(error: PxlError) -> None:
 
 def _terminate(number: int, _: object) -> NoReturn:
     """Handle SIGTERM by raising SystemExit, so that temporary files are removed and workers are stopped."""
-    sys.exit(128 + number)
+    sys.exit(_SIGNAL_STATUS_BASE + number)
 
 
 def windows_arguments(arguments: Iterable[str]) -> Iterator[str]:
@@ -78,12 +81,12 @@ def windows_arguments(arguments: Iterable[str]) -> Iterator[str]:
     Typer's own expansion would also take the file `hero[1].png` for `hero1.png`, and expand `$skin`.
     """
     for argument in arguments:
-        if argument.endswith('"') and argument.count('"') == 1:  # "my art\" arrives as: my art"
+        if argument.endswith('"') and argument.count('"') == 1:  # Windows turns a closing \" into a literal quote.
             argument = argument[:-1] + os.sep
         if argument.startswith(("~/", "~\\")):
             argument = os.path.expanduser(argument)  # noqa: PTH111 (keeps a closing slash)
         is_pattern = "*" in argument or "?" in argument  # No file's name on Windows contains these.
-        pattern = argument.replace("[", "[[]")  # A bracket stands for itself.
+        pattern = argument.replace("[", "[[]")  # This escapes the bracket, which glob would take for a set.
         found = glob.glob(pattern, recursive=True) if is_pattern else []  # noqa: PTH207
         yield from sorted(found) or [argument]
 
@@ -118,11 +121,11 @@ def _allow_escapes(terminal: io.TextIOWrapper) -> None:
 
 @contextmanager
 def needing(extra: str) -> Iterator[None]:
-    """Turn a failed import of a library into advice to install the extra, which has its command's name."""
+    """Turn a failed import of a library into advice to install `extra`, which is also the name of the command."""
     try:
         yield
     except ImportError as error:
         package, _, _ = (error.name or "").partition(".")
-        if package == "pxl":
+        if package == "pxl":  # This is a fault in pxl itself, and not a missing library.
             raise
         raise PxlError(f'pxl {extra} needs the "{extra}" extra', f'run pip install "pxl-toolkit[{extra}]"') from None

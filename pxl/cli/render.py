@@ -62,10 +62,10 @@ def render(
     from pxl.services.requests import Destination, Run
 
     asked = RenderOptions(
-        Destination.of(output),
-        [name for name in (sprite, composition) if name],
-        animation,
-        gif,
+        destination=Destination.of(output),
+        pictures=[name for name in (sprite, composition) if name],
+        animation=animation,
+        gif=gif,
         as_sheet=spritesheet or layout == "spritesheet",
         atlas=None if layout == "spritesheet" else layout,
         max_size=max_size,
@@ -82,12 +82,14 @@ def render(
     if emoji and json:
         raise typer.BadParameter("it cannot be used with --emoji", param_hint="--json")
     if emoji:
-        raise typer.Exit(service(Run(listener=_print_emoji)).failed)
+        report = service(Run(listener=_print_emoji))
+        raise typer.Exit(report.failed)
     run_batch(service, json=json, jobs=jobs, force=force)
 
 
 def _print_emoji(report: "Report[None]") -> None:
     print_messages(report)
     for output in report.outputs:
-        for line in (output.origin, *output.data.decode().split("\n")):
+        say(output.origin)  # This says which picture follows.
+        for line in output.data.decode().split("\n"):
             say(line)

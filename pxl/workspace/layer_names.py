@@ -1,4 +1,4 @@
-"""Finding a misspelt name of an Aseprite layer. One file may lack a layer that others have."""
+"""Finding a misspelt name of an Aseprite layer. A name is accepted if at least one of the files has that layer."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,12 +10,14 @@ from pxl.formats.images import LAYERED_SUFFIXES
 from pxl.workspace.discovery import walk
 from pxl.workspace.files import DISK, Files
 
+_LAYERS_LISTED = 20
+
 
 def layered_files(paths: Iterable[Path], files: Files = DISK) -> Iterator[Path]:
     """Yield the Aseprite files among these files, and below these folders."""
     for path in paths:
         if files.is_folder(path):
-            yield from walk(path, LAYERED_SUFFIXES, [], files=files)
+            yield from walk(path, LAYERED_SUFFIXES, findings=[], files=files)
         elif path.suffix.lower() in LAYERED_SUFFIXES:
             yield path
 
@@ -25,7 +27,7 @@ def check_layer_names(names: Iterable[str], paths: Iterable[Path], files: Files 
     missing = list(names)
     if not missing:
         return
-    known: dict[str, None] = {}
+    known: dict[str, None] = {}  # This is an ordered set of layer names, with and without their groups.
     for path in paths:
         try:
             layers = read_sprite(files.read(path, limits.IMAGE_BYTES)).layers
@@ -35,6 +37,6 @@ def check_layer_names(names: Iterable[str], paths: Iterable[Path], files: Files 
         missing = [name for name in missing if name not in known]
         if not missing:
             return
-    available = f"they have {listed(known, 20)}" if known else "only Aseprite files have layers"
+    available = f"they have {listed(known, _LAYERS_LISTED)}" if known else "only Aseprite files have layers"
     advice = did_you_mean(missing[0], known) or available
     raise PxlError(f"none of these files has a layer {quoted(missing[0])}", advice)

@@ -39,7 +39,8 @@ def load(
     from pxl.workspace.image_assets import load_together
     from pxl.workspace.image_tokens import Choices
 
-    [asset] = load_together(workspace, [path], Choices(options or ImageOptions(), analyze, confidence), name)
+    choices = Choices(options or ImageOptions(), analyze, confidence)
+    [asset] = load_together(workspace, [path], choices, name)
     return asset
 
 
@@ -54,6 +55,7 @@ def source_asset(module: Module, drawn: NamedPictures | None = None) -> Asset:
     results = [result for _, result in drawn or pictures(module)]
     findings = [*document.findings, *module.names.check_imports()]
     findings += [finding for result in results for finding in result.findings]
+    # `animate` appends its own findings to the list.
     animations = [animate(module, definition, findings) for definition in document.animations.values()]
     return Asset(
         module.path,
@@ -61,7 +63,7 @@ def source_asset(module: Module, drawn: NamedPictures | None = None) -> Asset:
         animations,
         list(document.palettes.values()),
         Layout(unwritable=list(_unwritable(document))),
-        findings=list(dict.fromkeys(findings)),
+        findings=list(dict.fromkeys(findings)),  # Repeated findings are dropped.
         metadata=source_metadata(document),
     )
 

@@ -9,7 +9,7 @@ from pxl.workspace.sequences import Projects
 
 
 def map_of(workspace: Projects, art: Path, ending: str) -> Path | None:
-    """Return the image whose name is the art's with this ending. An image in the art's own format is preferred."""
+    """Return the image whose name is the art's plus an ending such as "_n". The art's own format is preferred."""
     own_format_first = sorted(IMAGE_SUFFIXES, key=lambda suffix: suffix != art.suffix.lower())
     maps = _existing(workspace, art.parent, art.stem + ending, own_format_first)
     return maps[0] if maps else None
@@ -20,8 +20,9 @@ def art_with_map(workspace: Projects, path: Path) -> list[Path]:
     config = workspace.config(path)
     found = []
     for companion in config.get("companions", default={}).values():
-        ending = companion.get("suffix")
-        if not (ending and path.stem.endswith(ending) and path.suffix.lower() in IMAGE_SUFFIXES):
+        ending = companion.get("suffix")  # This is the end of the stem, such as "_n", and not a file type.
+        is_named_like_map = ending and path.stem.endswith(ending) and path.suffix.lower() in IMAGE_SUFFIXES
+        if not is_named_like_map:
             continue
         sources, exclude = companion.get("sources", ["**"]), companion.get("exclude", [])
         candidates = _existing(workspace, path.parent, path.stem.removesuffix(ending), ART_SUFFIXES)

@@ -1,4 +1,4 @@
-"""Which files a project takes for its art: into an atlas, into sheets of animations, or to check."""
+"""Which files a project treats as its art: those that it packs into atlases or sheets of animations, or checks."""
 
 import os
 from collections.abc import Iterable
@@ -13,16 +13,17 @@ from pxl.workspace.workspace import Workspace
 
 
 class SourceTable(NamedTuple):
-    """A table of `pxl.toml` that takes files for a build."""
+    """A table of `pxl.toml` that chooses files for a build."""
 
-    keys: tuple[str, ...]
+    keys: tuple[str, ...]  # The table's name, split at its dots.
     sources: list[str]
     exclude: list[str]
 
     @classmethod
     def of(cls, config: Config, *keys: str) -> "SourceTable":
         """Read the table of a variant or a companion, which takes all the art unless it says otherwise."""
-        return cls(keys, config.get(*keys, "sources", default=["**"]), config.get(*keys, "exclude", default=[]))
+        sources = config.get(*keys, "sources", default=["**"])
+        return cls(keys, sources, exclude=config.get(*keys, "exclude", default=[]))
 
     def __str__(self) -> str:
         return f"[{'.'.join(self.keys)}]"
@@ -42,9 +43,8 @@ def source_tables(config: Config) -> list[SourceTable]:
 
 
 def tables_taking(path: Path, config: Config) -> list[SourceTable]:
-    if not config.root or _lies_below(path, config.out) or not _lies_below(path, config.src):
-        return []
-    return [table for table in source_tables(config) if table.takes(path, config)]
+    is_build_input = config.root and not _lies_below(path, config.out) and _lies_below(path, config.src)
+    return [table for table in source_tables(config) if table.takes(path, config)] if is_build_input else []
 
 
 def overlap_warning(results: Iterable[Path], workspace: Workspace) -> Remark | None:
@@ -62,21 +62,22 @@ def overlap_warning(results: Iterable[Path], workspace: Workspace) -> Remark | N
 
 def _use_as_art(path: Path, config: Config) -> str | None:
     """Describe what the project would do with a file at this path, or return None if it would ignore the file."""
-    if is_touchup(path) or not config.root or path.suffix.lower() not in ART_SUFFIXES or _lies_below(path, config.out):
+    may_be_art = path.suffix.lower() in ART_SUFFIXES and not is_touchup(path)
+    if not may_be_art or not config.root or _lies_below(path, config.out):
         return None
     if path.suffix.lower() in IMAGE_SUFFIXES and _lies_below(path, config.root):
-        for glob in reversed(config.get("artwork", default={})):
+        for glob in reversed(config.get("artwork", default={})):  # A later table overrides an earlier one.
             if config.matches(path, [glob]):
                 return f"to be cut and checked as [artwork.{quoted(glob)}] says"
     for table in tables_taking(path, config):
         match table.keys:
-            case ("atlases", name) if config.get("atlases", name):  # The default atlas is not in the settings.
+            case ("atlases", name) if config.get("atlases", name):  # Only an atlas that pxl.toml declares counts.
                 return f"to be packed into the atlas {quoted(name)}"
     return None
 
 
 def _lies_below(path: Path, folder: Path) -> bool:
-    """Whether a search of the folder would find this file, directly or through a link."""
+    """Whether a search of the folder would find this file, directly or through a link. It skips hidden names."""
     for resolve in (os.path.abspath, os.path.realpath):
         file, top = Path(resolve(path)), resolve(folder)
         if file.is_relative_to(top):

@@ -15,6 +15,7 @@ from pxl.workspace.files import Files
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.settings import Config
 
+# This matches a stem, then perhaps a separator such as "_" or "_frame", then a number that may be in brackets.
 _NUMBERED = re.compile(r"(.*?)(?:[-_. ]+(?:f|frame)?[-_ ]?)?\(?([0-9]{1,9})\)?", re.IGNORECASE)
 
 
@@ -45,12 +46,12 @@ def frame_number(path: Path) -> NumberedName | None:
 
 
 def numbered_groups(paths: Iterable[Path]) -> list[list[Path]]:
-    """Group the files that share a folder, a stem (in any case) and a format. Each group is sorted by number."""
+    """Return each group of two or more files that share a folder, a stem (in any case) and a format, by number."""
     groups: dict[object, list[tuple[int, Path]]] = {}
     for path in paths:
         if name := frame_number(path):
-            key = path.parent, name.stem.casefold(), path.suffix.lower()
-            groups.setdefault(key, []).append((name.number, path))
+            shared_parts = path.parent, name.stem.casefold(), path.suffix.lower()
+            groups.setdefault(shared_parts, []).append((name.number, path))
     return [[path for _, path in sorted(group)] for group in groups.values() if len(group) > 1]
 
 
@@ -70,9 +71,9 @@ def sequence_name(group: Sequence[Path]) -> str:
 
 
 def check_numbers(group: Sequence[Path], remedy: str) -> None:
-    """Raise PxlError if the files repeat or skip a number."""
-    numbered_paths = zip(_numbers(group), group)
-    for (number, path), (next_number, next_path) in pairwise(numbered_paths):
+    """Raise PxlError if the files repeat or skip a number. `remedy` is the last alternative in the error's advice."""
+    numbers = _numbers(group)
+    for path, next_path, number, next_number in zip(group, group[1:], numbers, numbers[1:]):
         if next_number == number:
             message = f"this and {path.name} are both frame {number} of {quoted(sequence_name(group))}"
             raise PxlError(message, f"rename one, {remedy}", span=Span.of_file(next_path))
@@ -86,9 +87,10 @@ def sequence_of(workspace: Projects, path: Path, options: ImageOptions | None = 
     config = workspace.config(path)
     numbered = frame_number(path)
     options = options or ImageOptions()
-    if not numbered or options.sequence is False or options.grid or options.split:
+    is_ruled_out_by_flags = options.sequence is False or options.grid or options.split  # None means no flag was given.
+    if not numbered or is_ruled_out_by_flags:
         return ()
-    # Where the settings define the sequence, they also decide which files are in it.
+    # --sequence makes every numbered file a frame, unless the settings already say which files are frames.
     is_asked_by_flag = bool(options.sequence and not config.artwork(path).get("sequence"))
 
     def is_frame(file: Path) -> bool:
@@ -108,10 +110,10 @@ def sequence_of(workspace: Projects, path: Path, options: ImageOptions | None = 
 def join_sequences(workspace: Projects, inputs: Iterable[Input], options: ImageOptions | None = None) -> list[Input]:
     """Replace the inputs that are frames of one sequence by a single input, which lists all its frames."""
     joined = []
-    seen: set[str] = set()
+    joined_frames: set[str] = set()
     for file in inputs:
-        if os.path.abspath(file.path) not in seen:
+        if os.path.abspath(file.path) not in joined_frames:
             frames = sequence_of(workspace, file.path, options)
-            seen.update(map(os.path.abspath, frames))
+            joined_frames.update(map(os.path.abspath, frames))
             joined.append(file._replace(frames=frames, title=sequence_name(frames)) if frames else file)
     return joined

@@ -1,4 +1,4 @@
-"""Adding to the text of `pxl.toml`, whose comments and layout stay."""
+"""Editing the text of `pxl.toml` without changing its comments or layout."""
 
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +16,9 @@ def with_tables(text: str, group: str, names: Sequence[str], values: Mapping[str
     """Return the settings with `values` merged into `[group.name]` for each name. A value of None removes its key."""
     expected = tomllib.loads(text)
     for name in names:
-        _merge(expected.setdefault(group, {}).setdefault(name, {}), values)
+        table = expected.setdefault(group, {}).setdefault(name, {})
+        _merge(table, values)
+    # The first edited text that parses to the expected settings is used.
     for attempt in _attempts(text, group, names, values):
         with suppress(tomllib.TOMLDecodeError):
             if tomllib.loads(attempt) == expected:
@@ -28,11 +30,11 @@ def with_tables(text: str, group: str, names: Sequence[str], values: Mapping[str
 def _attempts(text: str, group: str, names: Sequence[str], values: Mapping[str, Any]) -> Iterator[str]:
     """Yield two ways to make the edit: through tomlkit, and by appending the tables to the text.
 
-    The second is needed because, among dotted keys, tomlkit may put a new table where it captures the following lines.
+    The second is needed because tomlkit may put a new table's heading above dotted keys, which then belong to it.
     """
     with suppress(TOMLKitError, ValueError):
         settings = tomlkit.parse(text)
-        tables = settings.setdefault(group, tomlkit.table(is_super_table=True))
+        tables = settings.setdefault(group, tomlkit.table(is_super_table=True))  # It gets no heading of its own.
         for name in names:
             if name in tables:
                 _merge(tables[name], values)
@@ -40,7 +42,7 @@ def _attempts(text: str, group: str, names: Sequence[str], values: Mapping[str, 
                 tables[name] = _with_inline_tables(values)
         yield tomlkit.dumps(settings)
     with suppress(TOMLKitError):  # Appending cannot remove a key, so a value of None fails here.
-        added = {group: dict.fromkeys(names, _with_inline_tables(values))}
+        added = {group: {name: _with_inline_tables(values) for name in names}}
         yield f"{text.rstrip()}\n\n{tomlkit.dumps(added)}"
 
 
@@ -76,8 +78,9 @@ def with_token_renamed(text: str, keys: tuple[str, str], old: str, new: str, *, 
             names.insert(names.index(old) + 1, new)
             if not keeps_old:
                 names.remove(old)
-    if old in table.get("set", {}):
-        table["set"][new] = str(table["set"][old])
+    token_colors = table.get("set", {})
+    if old in token_colors:
+        token_colors[new] = str(token_colors[old])  # `str` leaves behind the comment that tomlkit attaches to a value.
         if not keeps_old:
-            del table["set"][old]
+            del token_colors[old]
     return tomlkit.dumps(settings)

@@ -18,6 +18,7 @@ _ACTION = re.compile(f"(?:{_ACTIONS})(?:s|.?ing)?|dying|moving")  # This also ma
 _VIEW_OR_FILLER = re.compile("front|back|side|left|right|up|down|north|south|east|west|ne|nw|se|sw|f|sheet|strip")
 # These are also nouns: `hero/cast/1.png` shows an action, but `cast/hero.png` is one of the game's characters.
 _AMBIGUOUS_ACTIONS = ("cast",)
+# A word is "king" or "King", a run of capitals, a number, or a run of letters of any other alphabet.
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+|[^\W\d_]+")
 
 
@@ -54,19 +55,20 @@ def names_pose(name: str) -> bool:
 
 
 def subject_words(stem: str) -> tuple[str, ...]:
-    """Return a name's words without poses, their numbers, a size in brackets and the frame's number. "@2x" is kept.
+    """Return the words that name the subject, and a scale such as "@2x". Poses, frame numbers and sizes are dropped.
 
     >>> [subject_words(stem) for stem in ("monk_red_front_walk.001", "ninja_14_run2_7", "Run (32x32)", "elf_3@2x")]
     [('monk', 'red'), ('ninja', '14'), (), ('elf', '@2x')]
     """
-    name, at_sign, scale = re.sub(r"\([0-9]+x[0-9]+\)", "", stem).partition("@")
+    without_size = re.sub(r"\([0-9]+x[0-9]+\)", "", stem)
+    name, at_sign, scale = without_size.partition("@")
     words = words_of(name)
     kept = []
     previous_was_dropped = False
     for index, word in enumerate(words):
         is_last = index == len(words) - 1
-        is_pose_number = word.isdecimal() and (previous_was_dropped or is_last)
-        is_dropped = is_pose_number or _is_pose_word(word)
+        is_pose_or_frame_number = word.isdecimal() and (previous_was_dropped or is_last)
+        is_dropped = is_pose_or_frame_number or _is_pose_word(word)
         if not is_dropped:
             kept.append(word)
         previous_was_dropped = is_dropped
@@ -86,10 +88,9 @@ def subject_of(path: Path, root: Path | None = None) -> Subject:
     folder = path.parent
     for _ in range(MOST_FOLDERS_ABOVE):
         name = _folder_name(folder)
-        holds_characters = words and name.lower() in _AMBIGUOUS_ACTIONS
-        if not is_pose_folder(name) or holds_characters:
-            break
-        if root and os.path.abspath(folder) == os.path.abspath(root):
+        holds_characters = words and name.lower() in _AMBIGUOUS_ACTIONS  # An example is `cast/hero.png`.
+        is_root = root and os.path.abspath(folder) == os.path.abspath(root)
+        if holds_characters or is_root or not is_pose_folder(name):
             break
         folder = folder_above(folder)
     return Subject(folder, words)
@@ -101,7 +102,7 @@ def _folder_name(folder: Path) -> str:
 
 
 def label_folder(images: Sequence[Path], root: Path | None) -> Path:
-    """Return the folder for a character's label file. For `hero/run/1.png` it is `hero`, where `hero/idle` finds it."""
+    """Return the folder for a character's label file. For `hero/run/1.png` it is `hero`, which `hero/idle` shares."""
     folders = [os.path.abspath(image.parent) for image in images]
     subject = subject_of(images[0], root)
     # The subject's folder belongs to this character alone if it has the character's name, or the images have none.
@@ -111,4 +112,5 @@ def label_folder(images: Sequence[Path], root: Path | None) -> Path:
     if is_own_folder and may_write_there:
         folders.append(os.path.abspath(subject.folder))
     folder = os.path.commonpath(folders)
-    return Path(folder if images[0].anchor else os.path.relpath(folder))
+    is_relative = not images[0].anchor
+    return Path(os.path.relpath(folder) if is_relative else folder)

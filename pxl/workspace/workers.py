@@ -1,4 +1,4 @@
-"""Running one job on many items, in worker processes that end with their batch, however it ends.
+"""Running one job on many items, in worker processes that are always stopped when their batch ends.
 
 The standard pools share one pipe for results, and wait for ever if a worker is killed while writing to it. They also
 finish running jobs after Ctrl-C, and outlive a parent that is killed. Here each worker has a pipe of its own.
@@ -19,6 +19,7 @@ Job = Callable[[Any], Any]
 Pipe = Any  # Its class differs between systems.
 
 _CHUNKS_AHEAD = 4  # Each worker may run this many chunks ahead of the caller, which bounds the memory used.
+_CHUNKS_PER_WORKER = 4  # With several small chunks each, the workers finish at about the same time.
 _MOST_WORKERS = 61  # Windows allows no more.
 
 
@@ -36,8 +37,7 @@ def parallel_map(
     if workers <= 1:
         yield from map(job, items)
         return
-    # Chunks are small enough that the workers finish at about the same time.
-    chunk_size = max(1, min(items_per_worker // 4, len(items) // workers))
+    chunk_size = max(1, min(items_per_worker // _CHUNKS_PER_WORKER, len(items) // workers))
     chunks = [items[start : start + chunk_size] for start in range(0, len(items), chunk_size)]
     yield from _in_workers(job, chunks, workers)
 
@@ -49,23 +49,24 @@ def _in_workers(job: Job, chunks: Sequence[Sequence[Any]], count: int) -> Iterat
     with _worker_pipes(job, count) as idle:
         busy: dict[Pipe, int] = {}  # The index of the chunk that each worker has.
         done: dict[int, list[Any] | Exception] = {}  # The results that are not yet yielded, by the chunk's index.
-        sent = 0
+        next_to_send = 0
         for current in range(len(chunks)):
-            most_sent = min(len(chunks), current + _CHUNKS_AHEAD * count)
+            send_limit = min(len(chunks), current + _CHUNKS_AHEAD * count)
             try:
                 while True:
-                    while idle and sent < most_sent:
+                    while idle and next_to_send < send_limit:
                         pipe = idle.pop()
-                        pipe.send(chunks[sent])
-                        busy[pipe] = sent
-                        sent += 1
+                        pipe.send(chunks[next_to_send])
+                        busy[pipe] = next_to_send
+                        next_to_send += 1
                     # Once the current chunk is done, collect what else is ready, but do not wait for more.
                     timeout = 0 if current in done else None
                     ready: list[Pipe] = wait(list(busy), timeout) if busy else []
                     if not ready:
                         break
                     for pipe in ready:
-                        done[busy.pop(pipe)] = pipe.recv()
+                        chunk_index = busy.pop(pipe)
+                        done[chunk_index] = pipe.recv()
                         idle.append(pipe)
             except (EOFError, OSError):
                 raise PxlError("a worker process was killed, perhaps for want of memory", "try --jobs 1") from None
@@ -80,7 +81,7 @@ def _worker_pipes(job: Job, count: int) -> Iterator[list[Pipe]]:
     """Start worker processes and give a pipe to each. The workers are killed when the block ends."""
     import multiprocessing
 
-    # A fork from another thread would copy the locks that the main thread holds.
+    # Other threads must spawn, because a fork would copy the locks that the main thread holds. None is the default way.
     is_main_thread = threading.current_thread() is threading.main_thread()
     context: Any = multiprocessing.get_context(None if is_main_thread else "spawn")
     processes, pipes = [], []
@@ -89,13 +90,13 @@ def _worker_pipes(job: Job, count: int) -> Iterator[list[Pipe]]:
             try:
                 parent_end, worker_end = context.Pipe()
                 pipes.append(parent_end)
-                with worker_end, _ignoring_interrupts():
+                with worker_end, _ignoring_interrupts():  # The parent closes its copy of the worker's end.
                     process = context.Process(target=_serve, args=(job, worker_end), daemon=True)
                     process.start()
                     processes.append(process)
             except (EOFError, OSError) as error:
                 raise PxlError(f"cannot start a worker process: {error}", "try --jobs 1") from None
-        yield pipes.copy()
+        yield pipes.copy()  # The caller changes its list, and all the pipes must still be closed below.
     finally:
         for process in processes:
             process.kill()  # Workers write no file, so nothing is cut short.
@@ -123,7 +124,7 @@ def _serve(job: Job, pipe: Pipe) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent reports Ctrl-C, once.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    with suppress(EOFError, OSError):
+    with suppress(EOFError, OSError):  # These mean that the parent has closed the pipe.
         while True:
             items = pipe.recv()
             try:
@@ -139,5 +140,5 @@ def _end_with_parent() -> None:
     import multiprocessing
 
     if parent := multiprocessing.parent_process():
-        parent.join()
+        parent.join()  # This waits until the parent process has ended.
         os._exit(1)

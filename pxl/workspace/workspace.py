@@ -48,27 +48,27 @@ class Workspace:
         self.project = project
         self._outlines: dict[Path, tuple[int, Outline]] = {}  # Each has the hash of the text that it was made from.
         # A file is often outlined and then opened at once, so a very small cache saves parsing it twice.
-        self._parsed = lru_cache(2)(_parse)
+        self._parsed = lru_cache(maxsize=2)(_parse)
         self.refresh()
 
     def refresh(self) -> None:
         """Forget whatever a changed file may have outdated. Only files that did change are parsed anew."""
-        self._configs: dict[Path | None, Config] = {None: Config()}
-        self._by_folder: dict[str, Config] = {}
-        self._indexes: dict[Path | None, ProjectIndex] = {}
+        self._configs: dict[Path | None, Config] = {None: Config()}  # By the path of pxl.toml. None is for no project.
+        self._configs_by_folder: dict[str, Config] = {}
+        self._indexes: dict[Path | None, ProjectIndex] = {}  # By the project's root.
         self.open_cached: Callable[[Path], Module] = lru_cache(_CACHED_MODULES)(self.open)
-        self._images = lru_cache(_CACHED_MODULES)(self._open_images)
+        self._open_images_cached = lru_cache(_CACHED_MODULES)(self._open_images)
         self.label_files = LabelFiles(self.files, self.open_cached)
         self._characters: dict[ImageOptions, Characters] = {}
         # A character is labelled as a whole, and each of its files asks for the result.
         self.labelled_frames = lru_cache(_CACHED_CHARACTERS)(self._label_character)
 
     def __reduce__(self) -> tuple[object, ...]:
-        """A worker process starts with empty caches."""
+        """Pickle only the constructor's arguments, so that a worker process starts with empty caches."""
         return partial(Workspace, compat=self.compat, use_project=self.use_project, project=self.project), (self.files,)
 
     def with_files(self, files: Files, *, same_names: bool = False) -> "Workspace":
-        """Return a workspace like this one on other files. With `same_names`, it reuses the index of names."""
+        """Return a workspace like this one on other files. With `same_names`, the project indexes are shared."""
         copy = Workspace(files, compat=self.compat, use_project=self.use_project, project=self.project)
         copy._outlines, copy._parsed = self._outlines, self._parsed
         if same_names:
@@ -76,29 +76,31 @@ class Workspace:
         return copy
 
     def gather(self, paths: Iterable[Path], suffixes: Collection[str], findings: list[Finding]) -> list[Input]:
-        """Refresh the workspace and return the inputs of a new request. A folder's normal maps are left out."""
+        """Refresh the workspace and return the inputs of a new request. A companion map is kept only if it is named."""
         self.refresh()
         found = gather(paths, suffixes, findings, self.is_output, self.files)
         return [file for file in found if file.is_named or not art_with_map(self, file.path)]
 
     def config(self, path: Path) -> Config:
         """Return the settings of the project that a file is in."""
-        folder = os.path.dirname(path)  # Text is far quicker to look up than a new Path.
-        if folder not in self._by_folder:
-            self._by_folder[folder] = self._nearest_config(path.parent)
-        return self._by_folder[folder]
+        folder = os.path.dirname(path)  # A string is far quicker to make and look up than `path.parent`.
+        if folder not in self._configs_by_folder:
+            self._configs_by_folder[folder] = self._nearest_config(path.parent)
+        return self._configs_by_folder[folder]
 
     def _nearest_config(self, folder: Path) -> Config:
         """Return the nearest pxl.toml's settings, or `self.project` in their place, or else empty settings."""
         path = find_config(folder, self.files) if self.use_project else None
-        if self.project and (not path or is_same_place(path.parent, self.project.root or Path())):
-            return self.project
+        if self.project:
+            is_in_other_project = path and not is_same_place(path.parent, self.project.root or Path())
+            if not is_in_other_project:
+                return self.project
         if path and path not in self._configs:
             self._configs[path] = read_config(path, self.files)
         return self._configs[path]
 
     def checked_config(self, path: Path) -> Config:
-        """Return a file's settings, or raise their first error, since faulty settings would silently misread it."""
+        """Return a file's settings, or raise their first error. With faulty settings, the file would be misread."""
         config = self.config(path)
         raise_first_error(config.findings)
         return config
@@ -114,7 +116,7 @@ class Workspace:
         return Module(document, path, self, self.compat or self.config(path).compat)
 
     def palette(self, written: str, folder: Path = Path()) -> Palette:
-        """Return the palette "@pico8", "pico8", "file.pxl", "file.pxl#name" or "file.gpl", counted from `folder`."""
+        """Load a palette such as "@pico8", "pico8", "file.pxl#name" or "file.gpl". Paths are relative to `folder`."""
         path, name = locate_palette(written, folder, self.files)
         if not path:
             return builtin_palette(name)
@@ -154,38 +156,39 @@ class Workspace:
         """Return the names that a source defines and uses. It is parsed again only if its text has changed."""
         try:
             text = self.files.text(path)
-            text_hash, outline = self._outlines.get(path, (None, Outline()))
-            if text_hash != hash(text):
+            cached_hash, outline = self._outlines.get(path, (None, Outline()))
+            if cached_hash != hash(text):
                 outline = Outline.of(self._parsed(str(path), text))
                 self._outlines[path] = hash(text), outline
         except PxlError:
             return Outline()
         return outline
 
-    # A Module reaches other files through the methods below.
+    # A Module reaches other files through the methods below. `beside` is the file in which the reference is written.
 
     def find(self, reference: str, beside: Path) -> Module:
         return self.open_cached(locate(reference, beside.parent, self.files))
 
     def imported(self, reference: str, beside: Path) -> list[Module]:
         paths = imported_paths(reference, beside, self.config(beside), self.files)
-        if paths and paths[0].suffix.lower() in IMAGE_SUFFIXES:
-            return [self._images(tuple(paths))]
+        if paths and paths[0].suffix.lower() in IMAGE_SUFFIXES:  # Images are imported together, as one module.
+            return [self._open_images_cached(tuple(paths))]
         return [self.open_cached(path) for path in paths]
 
     def _open_images(self, paths: Sequence[Path]) -> Module:
         """Return a module for an imported image, or for numbered images, which also make an animation."""
         from pxl.workspace.image_assets import load_as_one
 
-        name = sequence_name(paths) if len(paths) > 1 else None
-        asset = load_as_one(self, paths, ImageOptions(), name)
+        animation_name = sequence_name(paths) if len(paths) > 1 else None
+        asset = load_as_one(self, paths, ImageOptions(), animation_name)
         animations = asset.animations
-        if name and not animations:
-            animations = [Animation(name, [Frame(drawing, DEFAULT_DURATION) for drawing in asset.drawings])]
+        if animation_name and not animations:
+            animations = [Animation(animation_name, [Frame(drawing, DEFAULT_DURATION) for drawing in asset.drawings])]
         document = image_document(asset.drawings, animations, Span.of_file(asset.path))
         return Module(document, asset.path, self)
 
     def mentioning(self, group: str, name: str, beside: Path) -> list[Module]:
+        """Return the project's other readable files that define `name`. `group` says what kind of thing it names."""
         modules = []
         for path in self.index(beside).files_defining((group, name), beside):
             with suppress(PxlError):

@@ -9,7 +9,7 @@ from typer.core import TyperGroup
 from pxl.cli.help import with_plain_help
 from pxl.cli.output import example
 
-# Each has an `app`, whose commands are listed in this order.
+# Each of these modules has an `app`, whose commands are listed in this order.
 _MODULES = ("inspection", "convert", "scan", "record", "bundle")
 
 

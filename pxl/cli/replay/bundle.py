@@ -13,11 +13,11 @@ from pxl.cli.replay.options import BaseDir, present, print_warnings
 from pxl.diagnostics import PxlError, json_path
 from pxl.services.record.folder import find_replay
 
-_CREATE = "replay bundle create recordings/ -o bundles/ --project quest --secret quest.key"
+_CREATE_EXAMPLE = "replay bundle create recordings/ -o bundles/ --project quest --secret quest.key"
 commands = typer.Typer(
     short_help="Share recordings as a data set.",
     help="Share recordings as a data set, with only the authors who opted in.",
-    epilog=example(_CREATE),
+    epilog=example(_CREATE_EXAMPLE),
     no_args_is_help=True,
 )
 app = typer.Typer()
@@ -29,7 +29,7 @@ Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", readable=
 Replace = Annotated[bool, typer.Option("--force", "-f", help="Replace an existing output that differs.")]
 
 
-@commands.command(epilog=example(_CREATE))
+@commands.command(epilog=example(_CREATE_EXAMPLE))
 def create(
     paths: Paths,
     output: Folder,
@@ -62,9 +62,10 @@ def create(
     if not project.strip() or printable(project) != project:
         raise typer.BadParameter("give a name, in printable characters", param_hint="--project")
     vouched = [find_replay(path, base_dir) for path in vouch or []]
-    creation = Creation(output, project, secret, consent, day.date() if day else None, vouched, notes, force)
+    only_day = day.date() if day else None
+    creation = Creation(output, project, secret, consent, only_day, vouched, notes, force)
     try:
-        present(partial(creation, paths), wants_json(style, json), output)
+        present(partial(creation, paths), wants_json(style, json), output)  # Calling `creation` makes the bundles.
     except PxlError:
         print_warnings(creation.warnings)
         raise
@@ -78,7 +79,8 @@ def verify(bundle: Bundle, style: FormatOption = "text", json: Json = False) -> 
     """Check every hash, count and reference."""
     from pxl.services.record import bundle as bundles
 
-    present(partial(bundles.verify, bundle), wants_json(style, json), bundle, valid=False, bundle=json_path(bundle))
+    json_if_failed = {"valid": False, "bundle": json_path(bundle)}
+    present(partial(bundles.verify, bundle), wants_json(style, json), bundle, **json_if_failed)
 
 
 @commands.command(epilog=example("replay bundle extract bundles/quest-2026-03-01 -o recordings/"))

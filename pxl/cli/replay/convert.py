@@ -52,7 +52,7 @@ def render(
     """Write the canvas at any op, or a timelapse."""
     from pxl.services.record import conversion
 
-    if seconds is not None and not 0 < seconds < 1e9:
+    if seconds is not None and not 0 < seconds < 1e9:  # The upper bound refuses "inf" and absurd lengths.
         raise typer.BadParameter("give a length above 0", param_hint="--seconds")
     options = conversion.RenderOptions(at, scale, fps, seconds, crf, preset)
     present(partial(conversion.render, source, output, options, force), as_json, source.path)

@@ -35,17 +35,17 @@ def _date(milliseconds: int | None) -> str | None:
     return moment.isoformat(timespec="seconds")
 
 
-def _print_table(rows: Sequence[Sequence[str]], right: Sequence[int] = ()) -> None:
-    """Print rows in aligned columns. The columns whose indexes are in `right` are aligned to the right."""
-    from rich.cells import cell_len
+def _print_table(rows: Sequence[Sequence[str]], right_aligned: Sequence[int] = ()) -> None:
+    """Print rows in aligned columns. `right_aligned` holds indexes of columns."""
+    from rich.cells import cell_len as display_width
 
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells)]
-    for row in cells:
+    rows = [[printable(text) for text in row] for row in rows]
+    widths = [max(map(display_width, column)) for column in zip(*rows)]
+    for row in rows:
         padded = []
-        for column, cell in enumerate(row):
-            padding = " " * (widths[column] - cell_len(cell))
-            padded.append(padding + cell if column in right else cell + padding)
+        for column, text in enumerate(row):
+            padding = " " * (widths[column] - display_width(text))
+            padded.append(padding + text if column in right_aligned else text + padding)
         print("  ".join(padded).rstrip())
 
 
@@ -71,7 +71,7 @@ def list_(
         print_json(report.data.facts | finding_lists(report.findings))
     elif replays := report.data.facts["replays"]:
         rows = [_replay_row(replay, root) for replay in replays]
-        _print_table([("NAME", "FORMAT", "SIZE", "OPS", "AUTHORS", "LENGTH"), *rows], right=(3, 5))
+        _print_table([("NAME", "FORMAT", "SIZE", "OPS", "AUTHORS", "LENGTH"), *rows], right_aligned=(3, 5))
     elif not report.failed:
         remark(f"There are no replays in {root}")
     raise typer.Exit(report.failed)
@@ -101,7 +101,7 @@ def info(
     from pxl.services.record.inspection import describe_replay
 
     with failing_in_json(as_json, source.path):
-        report = describe_replay(source, None if verbose or as_json else _EVENTS_SHOWN)
+        report = describe_replay(source, most_events=None if verbose or as_json else _EVENTS_SHOWN)
     print_warnings(report.findings)
     facts, omitted_events, starts_blank = report.data
     if as_json:
@@ -111,17 +111,17 @@ def info(
     if facts["contributions"]:
         print()
         author_rows = map(_author_row, facts["contributions"])
-        _print_table([("AUTHOR", "OPS", "PIXELS", "SHARED"), *author_rows], right=(1, 2))
+        _print_table([("AUTHOR", "OPS", "PIXELS", "SHARED"), *author_rows], right_aligned=(1, 2))
     if facts["events"]:
         print()
-        _print_table([row for event in facts["events"] for row in _event_rows(event, verbose)], right=(0,))
+        _print_table([row for event in facts["events"] for row in _event_rows(event, verbose)], right_aligned=(0,))
     if omitted_events:
         say(f"and {counted(omitted_events, 'more event')}; --verbose shows all")
 
 
 def _print_header(facts: dict[str, Any], *, starts_blank: bool) -> None:
     size = "{}x{}".format(*facts["size"]) + (" (the drawn extent)" if facts["size_guessed"] else "")
-    lines = {
+    values = {
         "File": facts["file"],
         "Format": facts["format"] + ("" if facts["closed"] else ", not closed"),
         "Artwork": facts["artwork"],
@@ -132,7 +132,7 @@ def _print_header(facts: dict[str, Any], *, starts_blank: bool) -> None:
         "End": f"{size}, {counted(facts['pixel_count'], 'pixel')} in {counted(facts['color_count'], 'colour')}",
         "SHA-256": facts["picture_sha256"],
     }
-    rows = [(label, value) for label, value in lines.items() if value]
+    rows = [(label, value) for label, value in values.items() if value]
     for source in facts["sources"] or ():
         rows.append(("Source", source["reason"] + (f", by {source['person']}" if source["person"] else "")))
     _print_table(rows)
@@ -153,8 +153,8 @@ def _event_rows(event: dict[str, Any], verbose: bool) -> list[tuple[str, ...]]:
     time_and_author = " ".join(filter(None, [time, event["author"]]))
     rows: list[tuple[str, ...]] = [(f"{event['op']:,}", time_and_author, event["type"], event["text"])]
     if verbose:
-        note_lines = event.get("note", "").strip().split("\n")
-        rows += [("", "", "", line) for line in note_lines[1:]]
+        _, *further_lines = event.get("note", "").strip().split("\n")
+        rows += [("", "", "", line) for line in further_lines]
     return rows
 
 
@@ -185,14 +185,15 @@ def play(
         if is_live:
             watch(player, console)
         else:
-            player.seeker.seek(len(player.replay))
+            player.seeker.seek(len(player.replay))  # Go straight to the last op.
     if as_json:
         print_json(player_facts(player) | finding_lists(report.findings))
     elif is_live:
         remark(f"Stopped at op {player.seeker.position:,} of {len(player.replay):,}")
     else:
         remark("This is not a terminal to play in, so here is the last canvas.")
-        lines, _ = canvas_lines(console, player.seeker.pixels, console.width, console.width)
+        # Output that scrolls has no height, so the width limits the rows too.
+        lines, _ = canvas_lines(console, player.seeker.pixels, columns=console.width, rows=console.width)
         console.print(SegmentLines(lines, new_lines=True))
 
 
@@ -215,10 +216,12 @@ def verify(
     from pxl.services.record.inspection import verify_replay
 
     def service() -> "Report[Answer]":
-        if not (trace and as_json):
-            return verify_replay(source, max_ops, print if trace else None)
+        if not trace:
+            return verify_replay(source, max_ops, trace=None)
+        if not as_json:
+            return verify_replay(source, max_ops, trace=print)
         hashes: list[str] = []
-        report = verify_replay(source, max_ops, lambda op, canvas_hash: hashes.append(canvas_hash))
+        report = verify_replay(source, max_ops, trace=lambda op, canvas_hash: hashes.append(canvas_hash))
         report.data.facts["trace"] = hashes
         return report
 

@@ -43,15 +43,16 @@ def clock(milliseconds: int) -> str:
 def _replay_file(file: Path, base_dir: Path | None, git: bool = False, **flags: Any) -> dict[str, Any]:
     from pxl.services.record.inspection import ReplayFile
 
-    json = wants_json(flags.pop("style"), flags.pop("json"))
-    return {"source": ReplayFile(file if git else find_replay(file, base_dir), **flags), "as_json": json}
+    as_json = wants_json(flags.pop("style"), flags.pop("json"))
+    path = file if git else find_replay(file, base_dir)  # With --git, the file is artwork or source, and not a replay.
+    return {"source": ReplayFile(path, **flags), "as_json": as_json}
 
 
 # This decorator gives a command these flags in place of its parameters `source` and `as_json`.
 reads_replay = flag_group(
     ("source", "as_json"),
     {
-        "file": (File, ...),
+        "file": (File, ...),  # To Typer, a default of ... means that it is required.
         "track": (TrackName, None),
         "size": (SizeOption, None),
         "parent": (Parent, None),
@@ -71,9 +72,9 @@ def print_warnings(findings: Iterable[Finding]) -> None:
             remark(f"{finding.file}: warning: {finding.with_remedy}")
 
 
-def present(service: Callable[[], "Report[Answer]"], as_json: bool, subject: object, /, **if_failed: Any) -> NoReturn:
-    """Run a service, print its report and exit. In JSON, an error is printed with the keys in `if_failed`."""
-    with failing_in_json(as_json, subject, **if_failed):
+def present(service: Callable[[], "Report[Answer]"], as_json: bool, file: object, /, **if_failed: Any) -> NoReturn:
+    """Run a service, print its report and exit. An error in JSON names `file`, and has the keys in `if_failed`."""
+    with failing_in_json(as_json, file, **if_failed):
         report = service()
     print_warnings(report.findings)
     if as_json:

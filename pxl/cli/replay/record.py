@@ -24,10 +24,10 @@ app = typer.Typer()
 
 @contextmanager
 def _stopping_on_signals(stop: Event) -> Iterator[None]:
-    """Make the signals that end a program set `stop`. An exception could interrupt the writing of a save."""
-    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
+    """On a signal such as Ctrl-C, set `stop` instead of raising, which could cut short the recording of a save."""
+    signals = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
     old_handlers = {}
-    for number in numbers:
+    for number in signals:
         is_under_nohup = number.name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN
         if not is_under_nohup:
             old_handlers[number] = signal.signal(number, lambda *_: stop.set())
@@ -45,10 +45,9 @@ def _print_news(news: "News", track: "Track", folder: Path, as_json: bool) -> No
         case Trouble(text):
             remark(f"warning: {text}")
         case Watching(files) if as_json:
+            path_facts = {"files": list(map(json_path, files)), "folder": json_path(folder)}
             author_facts = {"author": track.author, "address": track.address, "shared": track.is_shared}
-            print_json(
-                {"event": "watching", "files": list(map(json_path, files)), "folder": json_path(folder)} | author_facts
-            )
+            print_json({"event": "watching", **path_facts, **author_facts})
         case Watching(files):
             what = str(files[0]) if len(files) == 1 else counted(len(files), "file")
             author = f"{track.author} <{track.address}>" if track.address else f"{track.author}"
@@ -60,9 +59,10 @@ def _print_news(news: "News", track: "Track", folder: Path, as_json: bool) -> No
             remark(f"Recording {what} as {author} into {folder}. Ctrl-C stops.")
         case Recorded(file, output) | Closed(file, output) if as_json:
             event = "recorded" if isinstance(news, Recorded) else "closed"
-            print_json({"event": event} | news._asdict() | {"file": json_path(file), "output": json_path(output)})
+            fields = news._asdict() | {"file": json_path(file), "output": json_path(output)}
+            print_json({"event": event} | fields)
         case Recorded(file, output, op):
-            say(f"{file}: op {op:,}" + (f", in {output}" if op == 1 else ""))
+            say(f"{file}: op {op:,}" + (f", in {output}" if op == 1 else ""))  # The recording is named only once.
         case Closed(_, output, ops):
             say(f"Saved: {output} ({counted(ops, 'op')})")
     sys.stdout.flush()
@@ -100,9 +100,10 @@ def record(
 
     recorder = Recorder(paths, folder, track, notify)
     with _stopping_on_signals(recorder.stop):
-        losses = recorder.run()
-    for loss in losses:
-        complain(loss)
-    if not losses and Closed not in kinds_of_news:
+        errors = recorder.run()
+    for error in errors:
+        complain(error)
+    has_saved_recording = Closed in kinds_of_news
+    if not errors and not has_saved_recording:
         remark("No save changed a pixel, so there is no recording.")
-    raise typer.Exit(bool(losses))
+    raise typer.Exit(bool(errors))

@@ -60,18 +60,20 @@ def scan(
     from pxl.services.requests import Run
 
     paths = [find_replay(path, base_dir) for path in paths or []]
-    has_one_kind_of_input = bool(paths) != (ids is not None)
-    if not has_one_kind_of_input or (paths and base_url is not None):
+    scans_files = paths and ids is None and base_url is None
+    scans_ids = ids is not None and not paths
+    if not (scans_files or scans_ids):
         raise typer.BadParameter("name files or folders, or else give --ids, which --base-url goes with")
     if not 0 < timeout <= 3600:
         raise typer.BadParameter("give a time above 0, up to 3600", param_hint="--timeout")
     style, path = _destination("json" if json else style, output)
     run = Run(jobs, force, progress=partial(with_progress, description="Scanning"), listener=print_report)
-    with failing_in_json(style == "json", reviewed):
-        work = Scan(ScanOptions(paths, ids, base_url, reviewed, not no_pixels, timeout, retries), style, path, run)
+    options = ScanOptions(paths, ids, base_url, reviewed, reads_pixels=not no_pixels, timeout=timeout, retries=retries)
+    with failing_in_json(style == "json", reviewed):  # An error that has no place is attributed to the --reviewed file.
+        work = Scan(options, style, path, run)
     print_findings(work.report.findings)
     if path:
-        for _ in work.records():  # Taking the records runs the scan, which logs them.
+        for _ in work.records():  # Iterating runs the scan, which writes each record to the file.
             pass
     else:
         _print_records(work.records(), style, work.report.findings)
@@ -87,7 +89,7 @@ def _destination(style: Style | None, output: str | None) -> tuple[Style, Path |
     from pxl.services.requests import Destination
 
     destination = Destination.of(output)
-    if output is None and style != "html":
+    if output is None and style != "html":  # HTML is always written to a file.
         return style or "text", None
     if style in ("text", "json"):
         raise typer.BadParameter(f"{style} goes to standard output; save jsonl, csv or html", param_hint="--output")
@@ -95,7 +97,8 @@ def _destination(style: Style | None, output: str | None) -> tuple[Style, Path |
         style = style or "html"
         return style, destination.folder / ("index.html" if style == "html" else f"scan.{style}")
     suffix_style = _SAVED_AS.get(destination.suffix or "")
-    if not suffix_style or style not in (None, suffix_style):
+    contradicts_suffix = style is not None and style != suffix_style
+    if not suffix_style or contradicts_suffix:
         ending = f".{style}" if style else ".jsonl, .csv or .html"
         raise typer.BadParameter(f"give a file that ends in {ending}, or a folder", param_hint="--output")
     return suffix_style, destination.file
@@ -123,7 +126,8 @@ def _print_records(records: Iterable[dict[str, Any]], style: Style, findings: li
         raise
     finally:
         if style == "json":
-            print("], " + dumps(finding_lists(findings)).removeprefix("{"))  # Their keys join the open object.
+            remaining_members = dumps(finding_lists(findings)).removeprefix("{")  # Its "}" closes the whole object.
+            print("], " + remaining_members)
 
 
 def _print_text(record: dict[str, Any]) -> None:

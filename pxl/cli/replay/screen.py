@@ -1,4 +1,4 @@
-"""The player's screen: a canvas in half blocks, or without colour in characters by lightness, and its keys."""
+"""The player's screen and keys. The canvas is drawn in coloured half blocks, or else in characters by lightness."""
 
 import math
 import os
@@ -24,7 +24,8 @@ from pxl.services.record.inspection import Player
 
 ReadKeys = Callable[[float], list[str]]  # Returns the keys pressed, after waiting for up to the given seconds.
 
-_KEY = re.compile(r"\x1b(?:\[[0-9;]*|O)[A-Za-z~]|.", re.DOTALL)
+_KEY = re.compile(r"\x1b(?:\[[0-9;]*|O)[A-Za-z~]|.", re.DOTALL)  # This matches an escape sequence, or one character.
+# The name of each key, by what follows the first two characters of its escape sequence.
 _ESCAPES = {
     **{"A": "up", "B": "down", "C": "right", "D": "left", "5~": "page-up", "6~": "page-down"},
     **{"H": "home", "1~": "home", "7~": "home", "F": "end", "4~": "end", "8~": "end"},
@@ -40,13 +41,13 @@ _WINDOWS_KEYS = {
     "O": "end",
 }
 _CHECKER_GREYS = (188, 218)  # Even a terminal of 256 colours keeps these two apart.
-_SHADES = np.array(list("@#%*+=-:"))
+_SHADES = np.array(list("@#%*+=-:"))  # These go from dark to light.
 _LUMA_WEIGHTS = (0.3, 0.59, 0.11)
 _LARGEST_ZOOM = 4
-_TICK = 1 / 30
+_TICK = 1 / 30  # Seconds.
 _LONGEST_STEP = 0.25  # Seconds. After a slow seek or a slow terminal, playback does not rush to catch up.
 _FOOTER_ROWS = 3
-_QUIT = ("q", "Q", "\x1b", "\x03", "\x04")
+_QUIT = ("q", "Q", "\x1b", "\x03", "\x04")  # The last three are Escape, Ctrl-C and Ctrl-D.
 _HELP = "space pause | left/right step | up/down 10 | 0-9 home end seek | +/- speed | q"
 
 
@@ -95,18 +96,19 @@ else:
 
         settings = termios.tcgetattr(terminal)
         try:
-            tty.setcbreak(terminal)
-            # Ctrl-C and Ctrl-Z come as keys, so that neither leaves the terminal half set.
-            raw = termios.tcgetattr(terminal)
-            raw[tty.LFLAG] &= ~termios.ISIG
-            termios.tcsetattr(terminal, termios.TCSANOW, raw)
+            tty.setcbreak(terminal)  # Keys now arrive at once, and are not echoed.
+            # Make Ctrl-C and Ctrl-Z ordinary keys. As signals, they could stop pxl before it restores the settings.
+            without_signals = termios.tcgetattr(terminal)
+            without_signals[tty.LFLAG] &= ~termios.ISIG
+            termios.tcsetattr(terminal, termios.TCSANOW, without_signals)
             yield read
         finally:
             termios.tcsetattr(terminal, termios.TCSAFLUSH, settings)
 
 
 @lru_cache(maxsize=8192)
-def _cell(top: tuple[int, ...], bottom: tuple[int, ...] | None) -> tuple[str, Style]:
+def _half_block(top: tuple[int, ...], bottom: tuple[int, ...] | None) -> tuple[str, Style]:
+    """Return a character and a style that show two RGB colours, one above the other. `bottom` may be missing."""
     if top == bottom:
         return " ", Style(bgcolor=Color.from_rgb(*top))
     return "▀", Style(color=Color.from_rgb(*top), bgcolor=Color.from_rgb(*bottom) if bottom else None)
@@ -131,24 +133,26 @@ def canvas_lines(console: Console, pixels: Pixels, columns: int, rows: int) -> t
 def _character_lines(pixels: Pixels) -> list[list[Segment]]:
     lightness = (pixels[..., :3] @ _LUMA_WEIGHTS).astype(int)
     shades = _SHADES[lightness * len(_SHADES) // 256]
-    shades[pixels[..., 3] == 0] = "."
-    return [[Segment("".join(". " if shade == "." else 2 * shade for shade in row))] for row in shades.tolist()]
+    glyphs = np.char.add(shades, shades)  # A pixel is two characters wide.
+    glyphs[pixels[..., 3] == 0] = ". "
+    return [[Segment("".join(row))] for row in glyphs.tolist()]
 
 
 def _block_lines(pixels: Pixels, zoom: int) -> list[list[Segment]]:
     """Return lines of half blocks that show the pixels over a chequerboard, enlarged `zoom` times."""
     ys, xs = np.indices(pixels.shape[:2])
-    square_parity = (ys // 2 + xs // 2) % 2
+    square_parity = (ys // 2 + xs // 2) % 2  # The squares are 2x2 pixels.
     background = np.array(_CHECKER_GREYS)[square_parity][..., None]
     alpha = pixels[..., 3:] / 255
     blended = np.rint(pixels[..., :3] * alpha + background * (1 - alpha)).astype(int)
     enlarged = blended.repeat(zoom, axis=0).repeat(zoom, axis=1)
     rows = [list(map(tuple, row)) for row in enlarged.tolist()]
     lines = []
-    for upper, lower in zip_longest(rows[::2], rows[1::2], fillvalue=()):
+    for upper, lower in zip_longest(rows[::2], rows[1::2], fillvalue=()):  # The last row may have none below it.
         segments = []
-        for (top, bottom), run in groupby(zip_longest(upper, lower)):
-            character, style = _cell(top, bottom)
+        color_pairs = zip_longest(upper, lower)
+        for (top, bottom), run in groupby(color_pairs):  # Equal neighbours share one segment.
+            character, style = _half_block(top, bottom)
             segments.append(Segment(character * len(list(run)), style))
         lines.append(segments)
     return lines
@@ -184,8 +188,9 @@ def watch(player: Player, console: Console) -> None:
                     console.clear()
                 _draw(player, console)
                 shown_state, shown_size = state, size
-            used_up_tick = player.seeker.look_ahead(_TICK)
-            for key in read_keys(0 if used_up_tick else _TICK):
+            # A tick is spent on preparing for later seeks, or once that is done, on waiting for keys.
+            is_still_preparing = player.seeker.look_ahead(_TICK)
+            for key in read_keys(0 if is_still_preparing else _TICK):
                 if key in _QUIT:
                     return
                 player.press(key)
@@ -200,11 +205,11 @@ def _draw(player: Player, console: Console) -> None:
     width = columns - 1  # Some terminals scroll when the last column is written.
     canvas_rows = rows - _FOOTER_ROWS
     lines, step = canvas_lines(console, player.seeker.pixels, width, canvas_rows)
-    lines += [[] for _ in range(canvas_rows - len(lines))]
+    lines += [[] for _ in range(canvas_rows - len(lines))]  # Blank lines push the footer to the bottom.
     played_width = width * player.seeker.position // max(1, len(player.replay))
     progress_bar = ("=" * played_width).ljust(width, "-")
     lines += [[Segment(text)] for text in (progress_bar, _status(player, step), _HELP)]
-    with console:
+    with console:  # The console buffers what is printed in this block, and writes it at once.
         for row, line in enumerate(lines[-rows:]):  # In a very short terminal, the top lines are dropped.
             console.control(Control.move_to(0, row))
             console.print(Segments(Segment.adjust_line_length(line, width)), end="", crop=False)
