@@ -1,4 +1,4 @@
-"""Which images show one character. Every command and front asks here, so a file reads the same in any call.
+"""Which images show one character. This is decided only here, so that every command reads a file alike.
 
 A label file names its images. Other images are grouped by their names, if their pixels agree with that.
 """
@@ -90,15 +90,15 @@ class Characters:
             character = self.of(path)
         except PxlError:
             return [path, *self._label_files.mentioning(path)]
-        file = character.label_file
-        return [*character.images, *(file.sources if file else ())]
+        label_paths = character.label_file.sources if character.label_file else []
+        return [*character.images, *label_paths]
 
     # Guessing, from names and pixels.
 
     def guessed_images(self, path: Path) -> tuple[Path, ...]:
         """Return the images that seem to show the same character as this image, ignoring label files."""
-        groups = self._groups(self._subject(path), path.suffix.lower())
-        return groups.get(identity(path)) or sequence_of(self._workspace, path, self._options) or (path,)
+        group_by_image = self._groups(self._subject(path), path.suffix.lower())
+        return group_by_image.get(identity(path)) or sequence_of(self._workspace, path, self._options) or (path,)
 
     def _subject(self, path: Path) -> Subject:
         return subject_of(path, self._workspace.config(path).root)
@@ -118,11 +118,10 @@ class Characters:
         """Yield the art in a folder and in its pose folders, down to `depth` levels."""
         files = self._workspace.files
         for path in map(folder.joinpath, files.file_names(folder)):
-            if (
-                path.suffix.lower() in IMAGE_SUFFIXES
-                and not is_touchup(path)
-                and not art_with_map(self._workspace, path)
-            ):
+            if path.suffix.lower() not in IMAGE_SUFFIXES or is_touchup(path):
+                continue
+            is_companion_map = bool(art_with_map(self._workspace, path))
+            if not is_companion_map:
                 yield path
         if not depth:
             return
@@ -135,11 +134,12 @@ class Characters:
         """Sort the images of one subject and format into characters. Return each image's group, by its `identity`."""
         candidates = self._images_by_subject(subject.folder).get(subject.words, ())
         paths = [path for path in candidates if path.suffix.lower() == suffix]
-        if not 1 < len(paths) <= _MOST_COMPARED:
+        if len(paths) < 2 or len(paths) > _MOST_COMPARED:
             return {}
         groups: list[list[Sequence[Path]]] = []  # Each group is a list of animations.
         for animation in self._animations(sorted_naturally(paths)):
-            for group in reversed(groups[-_MOST_GROUPS_TRIED:]):
+            recent_groups = groups[-_MOST_GROUPS_TRIED:]
+            for group in reversed(recent_groups):
                 # The latest member is tried too, because a character may change gradually from frame to frame.
                 first, latest = group[0], group[-1]
                 if self._is_same_character(animation, first) or self._is_same_character(animation, latest):
@@ -174,6 +174,7 @@ class Characters:
 
     def _has_pose(self, path: Path) -> bool:
         """Whether the image's name or folder names a view or an action."""
+        # The subject's folder is another one only if the image lies in a pose folder, such as `run/`.
         return names_pose(path.stem) or self._subject(path).folder != path.parent
 
     def _is_same_character(self, images: Sequence[Path], earlier: Sequence[Path]) -> bool:
@@ -196,13 +197,13 @@ class Characters:
         return sum((Counter(self.colors(path)) for path in paths), Counter())
 
     def _find_colors(self, path: Path) -> ColorCounts:
-        """Count the pixels of each colour. The result is empty for a tile, a backdrop or an unreadable file."""
+        """Count the pixels of each colour. The result is empty for a huge or unreadable file, a tile or a backdrop."""
         frames = self.frames([path])
         alphas = [frame[..., 3] for frame in frames]
         if sum(alpha.size for alpha in alphas) > _MOST_PIXELS:
             return {}
         is_opaque = all(alpha.all() for alpha in alphas)
-        if is_opaque and not self._has_pose(path):
+        if is_opaque and not self._has_pose(path):  # This is a tile or a backdrop.
             return {}
         return sum((Counter(color_counts(frame)) for frame in frames), Counter())
 
@@ -271,9 +272,9 @@ class Characters:
                 return listing_file
         # No image of the group is listed. It may be a swap of a character that is named like it.
         related = list(self._open_readable(self._related_files(path), self._name(group)))
-        originals = [label_file.original or label_file for label_file in related]
+        originals = [label_file.original or label_file for label_file in related]  # Only a swap has an `original`.
         swap = self.original_among({original.path: original.images for original in originals}, group)
-        if swap:
+        if swap:  # The swap gets a label file that exists only in memory.
             original = self._label_files.open(swap.original)
             swap_path = label_folder(group, self._workspace.config(path).root) / (self._name(group) + LABELS_SUFFIX)
             return LabelFile(swap_path, group, original.labels, original, swap.colors)
@@ -282,7 +283,7 @@ class Characters:
 
     def original_among(self, candidates: Mapping[Path, Sequence[Path]], images: Sequence[Path]) -> Swap | None:
         """Return the first candidate that `images` show in other colours. `candidates` maps label files to images."""
-        frames = self.frames(images) if candidates else []
+        frames = self.frames(images) if candidates else []  # Reading is slow, and needless without candidates.
         if not frames:
             return None
         for label_file, originals in candidates.items():

@@ -67,7 +67,7 @@ def gather(
             below = walk(path, suffixes, findings, skips, files)
             inputs = [Input(file, file.parent.relative_to(path), is_named=False) for file in below]
         if not inputs:
-            kinds = ", ".join(suffix for suffix in suffixes if suffix != LABELS_SUFFIX)
+            kinds = ", ".join(suffix for suffix in suffixes if suffix != LABELS_SUFFIX)  # ".pxl" covers label files.
             message = f"this folder holds no {kinds} files"
             findings.append(Finding("unreadable_file", Span.of_file(path), message, "name another file or folder"))
         for file in inputs:
@@ -100,7 +100,7 @@ def walk(
             if not (skips and skips(folder / name)):
                 visited.add(real_path)
                 subfolders.append(folder / name)
-        stack += reversed(subfolders)
+        stack += reversed(subfolders)  # The first subfolder is then the next to be popped.
         for name in file_names:
             _, suffix = os.path.splitext(name.lower())
             if suffix in suffixes and not name.startswith(".") and not name.lower().endswith(left_out):
@@ -170,10 +170,11 @@ def _matches(glob: str, path: Path, base: Path) -> bool:
     if len(names) in lengths:
         return True
     _, _, last_pattern = glob.rstrip("/").rpartition("/")
-    if any(wildcard in last_pattern for wildcard in "*?["):
+    if any(wildcard in last_pattern for wildcard in "*?["):  # Only a folder's plain name matches all below it.
         return False
     # The glob may name a folder that holds the file.
-    return any(".." not in names[length:] for length in lengths)
+    paths_from_folders = (names[length:] for length in lengths)
+    return any(".." not in rest for rest in paths_from_folders)
 
 
 def _matching_lengths(patterns: list[str], names: list[str]) -> set[int]:
@@ -188,7 +189,7 @@ def _matching_lengths(patterns: list[str], names: list[str]) -> set[int]:
                 extended.update(end for end in range(start, len(names) + 1) if ".." not in names[start:end])
             elif start < len(names):
                 name = names[start]
-                is_match = pattern == ".." if name == ".." else fnmatchcase(name, pattern)
+                is_match = (pattern == "..") if name == ".." else fnmatchcase(name, pattern)
                 if is_match:
                     extended.add(start + 1)
         lengths = extended
@@ -197,6 +198,7 @@ def _matching_lengths(patterns: list[str], names: list[str]) -> set[int]:
 
 def _relative_parts(path: Path, base: Path) -> tuple[str, ...]:
     depth, parts = len(base.parts), path.parts
-    if path.anchor == base.anchor and parts[:depth] == base.parts and ".." not in parts[depth:]:
+    starts_with_base = path.anchor == base.anchor and parts[:depth] == base.parts
+    if starts_with_base and ".." not in parts[depth:]:
         return parts[depth:]  # `relpath` gives the same, but takes ten times as long.
     return Path(os.path.relpath(path, base)).parts

@@ -57,7 +57,7 @@ class Files(ABC):
         if text.isascii() or self.is_file(text) or self.is_folder(text):
             return text
         parent, name = os.path.split(text)
-        if not name:
+        if not name:  # The path is a root, or ends in a separator.
             return text
         parent = self.as_stored(parent)
         try:
@@ -133,7 +133,7 @@ class Within(Disk):
 
 
 class _Listed(Files):
-    """Files that are known from a list of real paths. Any other path is looked up in `below`."""
+    """Files that are known from a list of real paths. Any other path is looked up in the fallback `below`."""
 
     def __init__(self, paths: Iterable[str], below: Files | None) -> None:
         self._paths = set(paths)
@@ -210,13 +210,13 @@ class GitRevision(_Listed):
     def __init__(self, repository: "Repository", commit: str) -> None:
         self._repository = repository
         self._blobs = {str(repository.top / path): blob for path, blob in repository.blobs(commit).items()}
-        super().__init__(self._blobs, None)
+        super().__init__(self._blobs, below=None)
 
     def _size(self, real: str) -> int:
         return self._blobs[real].size
 
     def _content(self, real: str) -> bytes:
-        return self._repository.content(self._blobs[real].name)
+        return self._repository.content(self._blobs[real].name)  # The name of a blob is its hash.
 
 
 class Staged(Disk):
@@ -232,9 +232,10 @@ class Staged(Disk):
         self._blobs: dict[str, str] = {}  # The staged blob of each file that differs on the disk, by real path.
         self._folders: dict[str, set[str]] = {str(repository.top): set()}  # The names in each tracked folder.
         self._submodules: tuple[str, ...] = ()  # Their paths, each ending in a separator.
-        differences = repository.differences(None, staged=False)
+        differences = repository.differences(commit=None, staged=False)  # This compares the disk with the index.
         unstaged = {change.old_path for change in differences}
         # A file that was added with `git add -N` is in the index, but will not be committed.
+        # Git reports such a file as added ("A") or renamed ("R") on the disk.
         intended_to_add = {change.path for change in differences if change.status in ("A", "R")}
         for line in repository.ls_files("--stage", "-v"):
             entry, _, name = line.partition("\t")
@@ -261,13 +262,14 @@ class Staged(Disk):
         return not with_separator.startswith(self._top) or with_separator.startswith(self._submodules)
 
     def _is_visible(self, real: str) -> bool:
-        """Whether a file will be in the commit, or lies where the commit has no say."""
+        """Whether a file will be in the commit, or lies outside the repository or in a submodule."""
         folder, name = os.path.split(real)
         return self._is_outside_repository(real) or name in self._folders.get(folder, ())
 
     def differs_on_disk(self, path: Path) -> bool:
         real = _real(path)
-        return real in self._blobs or (os.path.lexists(real) and not self._is_visible(real))
+        is_untracked = os.path.lexists(real) and not self._is_visible(real)
+        return real in self._blobs or is_untracked
 
     def read(self, path: Path, most: int = limits.SOURCE_BYTES) -> bytes:
         real = _real(path)
@@ -299,7 +301,8 @@ class Staged(Disk):
         return folders, files
 
     def is_file(self, path: str | Path) -> bool:
-        if not (self._blobs or super().is_file(path)):  # This usual case avoids following links, which is slow.
+        # If no staged file differs on the disk, a file that the disk lacks cannot exist. This saves the slow `_real`.
+        if not self._blobs and not super().is_file(path):
             return False
         real = _real(path)
         return real in self._blobs or (self._is_visible(real) and super().is_file(path))

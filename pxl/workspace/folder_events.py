@@ -42,8 +42,8 @@ def folder_events(
                 *watched,
                 recursive=False,
                 watch_filter=matters,
-                step=quiet,
-                debounce=max(_LONGEST_WAIT_MS, 4 * quiet),
+                step=quiet,  # Changes are reported once nothing has changed for this long,
+                debounce=max(_LONGEST_WAIT_MS, 4 * quiet),  # or at the latest after this long, a few quiet periods.
                 stop_event=stop,
                 rust_timeout=_POLL_MS,
                 yield_on_timeout=True,
@@ -55,7 +55,7 @@ def folder_events(
                     # A folder that was replaced under its old name must be watched anew too.
                     was_replaced = any(Path(name) in watched for name in names)
                     if current_settings() != (watched, quiet) or was_replaced:
-                        break
+                        break  # The outer loop starts a new watch.
                 is_first = False
 
 

@@ -42,11 +42,11 @@ def sequence_picture(paths: Sequence[Path], files: Files, config: Config, option
                 raise PxlError("this is an animation, so it cannot be a frame of one", f"rename it, {_SEQUENCE_ADVICE}")
             limits.check_frames(len(paths), *size_of(picture.frames[0]))
     _check_sizes(paths, pictures)
-    # Each of these lists of a picture has an item for its one frame, or is empty.
+    # Each picture has one frame, so its origins, boxes, borders and evidence each have one item, or are empty.
     has_evidence = all(picture.evidence for picture in pictures)
     return Picture(
         [picture.frames[0] for picture in pictures],
-        list(_file_durations(paths, config)),
+        durations=list(_file_durations(paths, config)),
         loop=all(config.artwork(path).get("loop", True) for path in paths),
         origins=[picture.origins[0] if picture.origins else None for picture in pictures],
         boxes=[picture.boxes[0] if picture.boxes else {} for picture in pictures],
@@ -65,7 +65,8 @@ def _file_durations(paths: Sequence[Path], config: Config) -> Iterator[int]:
             yield duration
         else:
             span = config.span_of_artwork(path, "duration")
-            yield _durations(settings, len(paths), sequence_name(paths), span)[index]
+            durations = _durations(settings, len(paths), sequence_name(paths), span)
+            yield durations[index]
 
 
 def _check_sizes(paths: Sequence[Path], pictures: Sequence[Picture]) -> None:
@@ -87,7 +88,7 @@ def _merged_metadata(files: Sequence[Metadata]) -> Metadata:
             texts.setdefault(key, []).append(value)
     unread = [feature for metadata in files for feature in metadata.unread]
     for metadata in files:
-        if metadata.chunks != first.chunks:  # Only the first file's chunks are kept.
+        if metadata.chunks != first.chunks:  # Only the first file's chunks are kept, so report what these ones hold.
             unread += metadata.format_only
     share_palette = all(metadata.indexes and list(metadata.palette) == list(first.palette) for metadata in files)
     return replace(
@@ -117,12 +118,13 @@ def sheet_animations(asset: Asset, config: Config, *, by_rows: bool) -> Iterator
     If there are neither and `by_rows` is set, each row becomes an animation.
     """
     settings = config.artwork(asset.path)
-    if asset.layout.stated and asset.layout.stated.clips and not settings.get("animations"):
-        yield from _stated_animations(asset, asset.layout.stated, config)
+    tables = settings.get("animations", {})
+    description = asset.layout.stated
+    if not tables and description and description.clips:
+        yield from _stated_animations(asset, description, config)
         return
     columns, numbers = _numbered_cells(asset.layout)
     cells = dict(zip(numbers, asset.drawings))
-    tables = settings.get("animations", {})
     if by_rows and not tables:
         tables = _row_tables(asset.stem, numbers, columns)
     for name, table in tables.items():
@@ -144,7 +146,9 @@ def _stated_animations(asset: Asset, stated: SheetData, config: Config) -> Itera
     setting_span = config.span_of_artwork(asset.path, "duration")
     for clip in stated.clips:
         # The sheet's name is put in front, because many sheets have a "walk" and a project's names must differ.
-        name = clip.name if clip.name.startswith(asset.stem) else f"{asset.stem}_{clip.name}".removesuffix("_")
+        name = clip.name
+        if not name.startswith(asset.stem):
+            name = f"{asset.stem}_{name}".removesuffix("_")  # An unnamed clip gets the sheet's name alone.
         name = name.replace("/", "_")
         durations = clip.durations or _durations(settings, len(clip.frames), name, setting_span)
         frames = [Frame(asset.drawings[index], max(1, duration)) for index, duration in zip(clip.frames, durations)]
@@ -158,7 +162,7 @@ def _numbered_cells(layout: Layout) -> tuple[int, list[int]]:
         return len(layout.cells), list(range(len(layout.cells)))
     step_x, step_y = grid.width + grid.spacing, grid.height + grid.spacing
     sheet_width, _ = layout.size
-    columns = (sheet_width - grid.margin + grid.spacing) // step_x
+    columns = (sheet_width - grid.margin + grid.spacing) // step_x  # The last column needs no spacing after it.
     numbers = []
     for cell in layout.cells:
         row = (cell.top - grid.margin) // step_y
@@ -173,7 +177,7 @@ def _row_tables(stem: str, numbers: Sequence[int], columns: int) -> dict[str, di
         return {stem: {"column": 0}} if len(numbers) > 1 else {}
     cells_per_row = Counter(number // columns for number in numbers)
     rows = [row for row, count in cells_per_row.items() if count > 1]
-    if len(cells_per_row) == 1 and rows:
+    if len(cells_per_row) == 1 and rows:  # The name of a sheet's only row needs no number.
         return {stem: {"row": rows[0]}}
     return {f"{stem}_row{row}": {"row": row} for row in rows}
 
@@ -183,7 +187,8 @@ def _chosen_cells(
 ) -> list[Drawing]:
     """Return the drawings that an animation's settings choose. `cells` has the filled cells, by their numbers."""
     axes = [key for key in ("row", "column") if key in table]
-    if len(axes) > 1 or not (axes or "cells" in table):
+    names_nothing = not axes and "cells" not in table
+    if names_nothing or len(axes) > 1:
         raise PxlError("must name a row, a column or cells", 'write { row = 0 }, { column = 0 } or { cells = "0-3" }')
     if axes and not is_grid:
         raise PxlError(f"names a {axes[0]}, and the sheet has no grid", 'give it a grid, or write cells = "0-3"')
@@ -211,11 +216,12 @@ def _parse_cell_numbers(written: str | list[int]) -> list[int]:
         return written
     numbers: list[int] = []
     for part in written.split(","):
-        match = re.fullmatch(r"\s*([0-9]{1,5})\s*(?:[-–]\s*([0-9]{1,5})\s*)?", part)
+        match = re.fullmatch(r"\s*(?P<first>[0-9]{1,5})\s*(?:[-–]\s*(?P<last>[0-9]{1,5})\s*)?", part)
         if not match:
             raise PxlError(f"has {quoted(part)} for its cells", 'write numbers and ranges, as "0-3, 7"')
-        first, last = int(match[1]), int(match[2] or match[1])
-        numbers += range(first, last + 1) if first <= last else range(first, last - 1, -1)
+        first, last = int(match["first"]), int(match["last"] or match["first"])
+        step = 1 if first <= last else -1
+        numbers += range(first, last + step, step)
         if len(numbers) > limits.FRAMES:
             raise PxlError(f"has more than the limit of {limits.FRAMES:,} frames")
     return numbers

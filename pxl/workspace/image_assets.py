@@ -67,13 +67,14 @@ def label_with_character(
     workspace: LabelledProjects, path: Path, image: ImageFrames, choices: Choices
 ) -> LabelledFrames:
     """Give an image its tokens, together with the other images of its character if it has any."""
-    if choices.analyze or options_for(workspace, path, choices.options).palette:
+    needs_character = choices.analyze or options_for(workspace, path, choices.options).palette
+    if needs_character:
         character = workspace.characters(choices.options).of(path)
-    else:
-        character = Character(image.layout.title or path.stem, (path,))
+    else:  # The tokens will only be named after their colours, so the other images do not matter.
+        character = Character(image.layout.title or path.stem, images=(path,))
     if len(character.images) > 1:
         labelled = workspace.labelled_frames(character, choices)
-        if labelled and labelled.has(image):
+        if labelled and labelled.has(image):  # They include every frame of this image.
             return labelled
     return label_together(workspace, [(path, image)], character, choices)
 
@@ -88,7 +89,7 @@ def _label_by_label_file(
         groups.setdefault(label_file, []).append((path, image))
     results = []
     for label_file, group in groups.items():
-        results.append(label_together(workspace, group, Character(name, (), label_file), choices))
+        results.append(label_together(workspace, group, Character(name, images=(), label_file=label_file), choices))
     frames = [frame for result in results for frame in result.frames]
     labelling = joined([result.labelling for result in results])
     return replace(results[0], frames=frames, labelling=labelling)
@@ -117,9 +118,10 @@ def image_asset(path: Path, image: ImageFrames, labelled: LabelledFrames, name: 
     token_origins = replace(labelled.origins, doubts=doubts)
 
     metadata = picture.metadata
-    if image.layout.cells and (any(picture.origins) or any(picture.boxes)):
+    has_slices = any(picture.origins) or any(picture.boxes)  # These belong to the whole picture, and not to a cell.
+    if image.layout.cells and has_slices:
         metadata = replace(metadata, unread=[*metadata.unread, "the slices of the sheet"])
-    if token_origins.given and not metadata.palette:
+    if token_origins.given and not metadata.palette:  # A given palette stands in for the one that the file lacks.
         metadata = replace(metadata, palette=list(token_origins.given.colors.values()))
 
     animations = []
@@ -134,12 +136,13 @@ def image_asset(path: Path, image: ImageFrames, labelled: LabelledFrames, name: 
 def _named_drawing(drawing: Drawing, index: int, path: Path, image: ImageFrames, stem: str) -> Drawing:
     """Give the drawing of frame `index` its name, its file, and the origin, boxes and borders of that frame."""
     layout, picture = image.layout, image.picture
-    name = layout.frame_name(stem, index) if layout.cells or len(image.frames) > 1 else stem
+    is_single_picture = not layout.cells and len(image.frames) <= 1
+    name = stem if is_single_picture else layout.frame_name(stem, index)
     if index < len(layout.files):  # Each frame of a sequence has a file of its own.
         path = layout.files[index]
         if stem == layout.title:  # The caller did not ask for another name.
             name = path.stem
-    if layout.stated:
+    if layout.stated:  # A file beside the sheet describes its frames.
         frame = layout.stated.frames[index]
         origin, boxes, borders = frame.origin, frame.boxes, frame.borders
     elif layout.cells:

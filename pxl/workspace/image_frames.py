@@ -28,9 +28,9 @@ from pxl.workspace.files import Files
 from pxl.workspace.image_options import AUTO, ImageOptions, grid_flags, parse_size
 from pxl.workspace.stated_frames import on_sheet, read_described
 
-_SMALLEST_ENLARGED = 32  # In a smaller image, even runs of pixels may be chance.
+_SMALLEST_ENLARGED = 32  # In a smaller image, the pixels may form blocks of one size by chance.
 _LARGEST_GUESSED = 2048  # In a larger image, looking for noisy blocks takes too long for a hint.
-_NOISE = 12  # How far a JPEG moves the colour of a flat area, in levels.
+_JPEG_NOISE = 12  # JPEG moves the colour of a flat area by up to this distance in RGB.
 _LARGEST_UNKEYED = 48  # In a smaller image, a solid background is more likely part of a tile.
 _MOST_EXTRUDED = 2  # A packer may repeat each frame's edge this many pixels outwards.
 
@@ -69,7 +69,8 @@ def _read_replay(path: Path, files: Files, options: ImageOptions) -> tuple[Pictu
     size = parse_size(options.size) if options.size else None
     replay = open_replay(path, size=size, parent=options.parent, read=files.read)
     pixels, evidence = picture_with_evidence(replay, options.at)
-    return Picture([pixels], evidence=[evidence]), [Remark(warning.with_remedy, "loss") for warning in replay.warnings]
+    remarks = [Remark(warning.with_remedy, "loss") for warning in replay.warnings]
+    return Picture([pixels], evidence=[evidence]), remarks
 
 
 def cut_picture(
@@ -129,7 +130,7 @@ def _pixel_size(frames: Sequence[Pixels], options: ImageOptions, remarks: list[R
     if options.pixel_size != AUTO:
         return int(options.pixel_size or 1)
     size = sheets.detect_pixel_size(frames)
-    # More colours than were asked for, besides the transparent one, may be noise that hides the blocks.
+    # Having more colours than were asked for may be due to noise, which hides the blocks. The + 1 is for transparent.
     if size == 1 and options.max_colors and len(distinct_colors(frames)) > options.max_colors + 1:
         size = round(guess_block_size(frames))
     remarks.append(Remark(f"each pixel is {size}x{size}" if size > 1 else "no exact pixel size above 1 fits"))
@@ -143,7 +144,7 @@ def _at_native_size(picture: Picture, options: ImageOptions, remarks: list[Remar
         return picture, 1
     try:
         frames = sheets.native_frames(picture.frames, size)
-    except PxlError:
+    except PxlError:  # Some block has several colours. That is allowed only if the colours are to be reduced.
         if not options.max_colors:
             raise
         # The key colour does not count towards max_colors.
@@ -169,17 +170,19 @@ def _key_color(picture: Picture, options: ImageOptions, remarks: list[Remark]) -
     if not key:
         remarks.append(Remark("found no solid background to key out"))
         return None
-    if options.pixel_size and options.max_colors:  # The image is noisy, so the background's colour may be a little off.
+    is_noisy = options.pixel_size and options.max_colors  # These two options together are how noise is removed.
+    if is_noisy:  # The background's colour may be a little off, so take the image's nearest colour.
         colors = as_colors(distinct_colors(picture.frames).view(np.uint8))
         distance, nearest = min((math.dist(color, key), color) for color in colors)
-        if distance <= _NOISE:
+        if distance <= _JPEG_NOISE:
             key = nearest
-    if not any((frame == key).all(axis=-1).any() for frame in picture.frames):
+    key_masks = ((frame == key).all(axis=-1) for frame in picture.frames)
+    if not any(mask.any() for mask in key_masks):
         remarks.append(Remark(f"no pixel is {to_hex(key)}"))
         return None
     if options.key == AUTO:
-        exception = ", except where the art encloses it" if sheets.is_backdrop(key) else ""
-        remarks.append(Remark(f"the key is {to_hex(key)}{exception}"))
+        caveat = ", except where the art encloses it" if sheets.is_backdrop(key) else ""
+        remarks.append(Remark(f"the key is {to_hex(key)}{caveat}"))
     return key
 
 
@@ -205,7 +208,7 @@ def _cut_sheet(
     if stated:
         if stated.warning:
             remarks.append(Remark(f"{stated.file.name}: {stated.warning}", "warning"))
-        stated = on_sheet(stated, sheet)
+        stated = on_sheet(stated, sheet)  # This also drops the empty frames that no animation plays.
         grid = stated.grid
         cells = [frame.cell for frame in stated.frames]
         frames = [frame.unpacked(sheet) for frame in stated.frames]
@@ -246,15 +249,16 @@ def _filled_cells(sheet: Pixels, grid: Grid, layout: Layout) -> list[Box]:
 
 def _cropped_evidence(whole: Evidence, box: Box) -> Evidence:
     return Evidence(
-        {name: mask.clipped(box).moved(-box.left, -box.top) for name, mask in whole.layers.items()},
-        None if whole.under is None else whole.under[box.slices],
-        None if whole.walls is None else whole.walls[box.slices],
+        layers={name: mask.clipped(box).moved(-box.left, -box.top) for name, mask in whole.layers.items()},
+        under=None if whole.under is None else whole.under[box.slices],
+        walls=None if whole.walls is None else whole.walls[box.slices],
     )
 
 
 def _grid(sheet: Pixels, options: ImageOptions, remarks: list[Remark]) -> Grid:
     if options.grid != AUTO:
-        return Grid(*parse_size(str(options.grid)), options.margin or 0, options.spacing or 0)
+        width, height = parse_size(str(options.grid))
+        return Grid(width, height, options.margin or 0, options.spacing or 0)
     grid = sheets.detect_grid(sheet)
     if not grid:
         key_advice = "; its solid background needs --key" if sheets.detect_key(sheet) else ""
@@ -301,7 +305,7 @@ def _shrinking_flags(size: int, grid: Grid | None) -> tuple[str, ...]:
         return ()
     if not grid:
         return "--pixel-size", str(size)
-    if any(length % size for length in grid):
+    if any(length % size for length in grid):  # A grid is a tuple of its cells' width and height, margin and spacing.
         return ()
     smaller_grid = Grid(*(length // size for length in grid))
     return "--pixel-size", str(size), *grid_flags(smaller_grid).split()

@@ -57,6 +57,7 @@ class ImageOptions:
     parent: Path | None = None
 
     def __post_init__(self) -> None:
+        """Raise PxlError if an option is malformed. The values are parsed here only to check them."""
         if self.grid not in (None, AUTO):
             parse_size(str(self.grid))
         if self.size is not None:
@@ -77,9 +78,9 @@ class ImageOptions:
         names = {"sequence", "margin", "spacing", "key", "pixel_size", "palette", *LAYER_KEYS}
         if not (self.grid or self.split):  # A flag that cuts the sheet overrides every setting that does.
             names |= {"grid", "split", "frames_from"}
-        values = {key: value for key, value in settings.items() if key in names and getattr(self, key) is None}
-        for key in values.keys() & LAYER_KEYS:
-            values[key] = tuple(values[key])
+        values = {name: value for name, value in settings.items() if name in names and getattr(self, name) is None}
+        for name in values.keys() & LAYER_KEYS:
+            values[name] = tuple(values[name])  # Options must be hashable, and a list is not.
         if isinstance(values.get("frames_from"), str):
             values["frames_from"] = str(root / values["frames_from"])
         if "palette" in values:

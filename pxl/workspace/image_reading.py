@@ -51,9 +51,9 @@ def read_image(workspace: Projects, path: Path, options: ImageOptions, *, hints:
     from pxl.workspace.image_frames import cut_picture, read_frames
 
     options = options_for(workspace, path, options)
-    files = sequence_of(workspace, path, options)
-    if not files:
+    frame_paths = sequence_of(workspace, path, options)
+    if not frame_paths:
         return read_frames(path, workspace.files, options, hints=hints)
-    picture = sequence_picture(files, workspace.files, workspace.config(path), options)
+    picture = sequence_picture(frame_paths, workspace.files, workspace.config(path), options)
     image = cut_picture(picture, path, options, hints=hints)
-    return replace(image, layout=replace(image.layout, files=files, title=sequence_name(files)))
+    return replace(image, layout=replace(image.layout, files=frame_paths, title=sequence_name(frame_paths)))

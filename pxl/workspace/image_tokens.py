@@ -1,4 +1,4 @@
-"""Giving an image's pixels their tokens. Facts come first: a label file, then a given palette, then the network."""
+"""Giving an image's pixels their tokens, from a label file, a given palette or else the neural network's guess."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -70,6 +70,7 @@ class LabelledFrames:
     def origins(self) -> TokenOrigins:
         file = self.label_file
         path = file.path if file else None
+        # A swap uses its original's labels, so it has that file's confidence.
         confidence = (file.original or file).confidence if file else self.labelling.part_confidence
         return TokenOrigins(self.labelling.reasons, self.given, path, confidence, character=self._drawings)
 
@@ -102,7 +103,8 @@ def label_together(
     first_path, _ = images[0]
     with errors_located_in(first_path):
         given = given_palette(workspace, first_path, choices.options)
-    label_file = character.label_file if choices.analyze or is_more_than_colors(given) else None
+    wants_roles = choices.analyze or is_more_than_colors(given)
+    label_file = character.label_file if wants_roles else None
 
     def from_labels_or_network(token_names: Palette | None = None) -> Labelling:
         if label_file:
@@ -111,12 +113,13 @@ def label_together(
             return named_by_color(frames, character.name)
         return _inferred([image for _, image in images], character.name, choices.confidence, token_names)
 
-    # A plain list of colours only lends its names to the analysis. A label file's own palette is applied by its labels.
+    # When analysing, a palette that is a plain list of colours does not decide the tokens. It only supplies names.
     palette_decides = is_more_than_colors(given) or not choices.analyze
-    if given and palette_decides and not (label_file and is_palette_of(label_file, given)):
-        labelling = read_through(given, frames, from_labels_or_network)
+    labels_apply_palette = given and label_file and is_palette_of(label_file, given)
+    if given and palette_decides and not labels_apply_palette:
+        labelling = read_through(given, frames, guess=from_labels_or_network)
     elif choices.analyze or label_file:
-        labelling = from_labels_or_network(given)
+        labelling = from_labels_or_network(token_names=given)
     else:
         labelling = named_by_color(frames, character.name)
     return LabelledFrames(frames, labelling, given, label_file)
@@ -127,7 +130,7 @@ def _from_label_file(label_file: LabelFile, frames: Sequence[Pixels]) -> Labelli
     if label_file.original:  # A swap is labelled in its original's colours, and then gets its own colours back.
         labelling = read_as_original(labels, label_file.colors, frames)
         return in_own_colors(labelling, label_file.colors, frames)
-    return labels.read(frames, labels.palette.colors if label_file.owns_palette else ())
+    return labels.read(frames, recolorable=labels.palette.colors if label_file.owns_palette else ())
 
 
 def _inferred(images: Sequence[ImageFrames], name: str, confidence: float, token_names: Palette | None) -> Labelling:
@@ -139,8 +142,8 @@ def _inferred(images: Sequence[ImageFrames], name: str, confidence: float, token
     for image in images:
         evidence += image.evidence or [Evidence()] * len(image.frames)
     tokens_by_color = token_names.tokens_by_color if token_names else {}
-    # A token that is only named after its hex value leaves the naming to the network.
-    names = {color: first for color, (first, *_) in tokens_by_color.items() if first != hex_name(color)}
+    # Each colour takes the name of its first token. If that name is only its hex value, the network names it.
+    names = {color: tokens[0] for color, tokens in tokens_by_color.items() if tokens[0] != hex_name(color)}
     # Separate files were grouped because they show one character, but a sheet may show many.
     is_one_character = len(images) > 1 and not any(image.layout.cells for image in images)
     has_evidence = any(image.evidence for image in images)

@@ -34,12 +34,13 @@ class Outline(NamedTuple):
         defined: set[Name] = {(name.kind, name.text) for name in definitions(document)}
         # An object that failed to parse has no known kind, so its name counts for every kind.
         defined |= {(kind, text) for text in document.lost for kind in _KINDS}
+        # A name that is written with its file is left out, because that file need not be searched for.
         used: set[Name] = {(name.kind, name.text) for name in uses(document) if not name.file}
         return cls(
-            frozenset(defined),
-            frozenset((kind, text) for kind, text in used - defined if kind in _KINDS),
-            frozenset(text for kind, text in used if kind == "include"),
-            frozenset(text for kind, text in used if kind == "import"),
+            defined=frozenset(defined),
+            used=frozenset((kind, text) for kind, text in used - defined if kind in _KINDS),
+            includes=frozenset(text for kind, text in used if kind == "include"),
+            imports=frozenset(text for kind, text in used if kind == "import"),
         )
 
 
@@ -52,7 +53,8 @@ def locate(reference: str, folder: Path, files: Files) -> Path:
             # Resolving ".." in the text gives another file if the path crosses a link.
             normalized = Path(os.path.normpath(candidate))
             return normalized if is_same_place(normalized, Path(candidate)) else Path(candidate)
-    if "\0" not in written and not files.admits(written):
+    is_valid_path = "\0" not in written
+    if is_valid_path and not files.admits(written):
         raise PxlError(f"{quoted(reference)} {Within.REFUSAL}", "copy it into that folder", rule="unresolved_import")
     parent, name = os.path.split(written)
     advice = did_you_mean(name, files.file_names(Path(parent))) or f"the path counts from the folder {quoted(folder)}"
@@ -65,7 +67,8 @@ def locate_palette(written: str, folder: Path, files: Files) -> tuple[Path | Non
     """Return the file and the name in a flag or a setting such as "file.pxl#name". A built-in palette has no file."""
     reference, name = written, ""
     if not files.is_file(folder / written):
-        if written in builtin_names() or (written.startswith("@") and not Path(written).suffix):
+        looks_built_in = written.startswith("@") and not Path(written).suffix
+        if looks_built_in or written in builtin_names():
             return None, written
         before, hash_sign, after = written.rpartition("#")
         # In a path such as "C#/file.pxl", the "#" belongs to the folder's name.
@@ -92,7 +95,8 @@ def imported_paths(reference: str, from_file: Path, config: Config, files: Files
     target = folder / reference
     if "*" in target.name and not files.is_file(target):
         return _numbered_images(reference, target, files)
-    if not reference.endswith("/"):
+    names_folder = reference.endswith("/")
+    if not names_folder:
         path = locate(reference, folder, files)
         if is_same_place(path, from_file):
             raise PxlError("this file imports itself", "remove the import", rule="circular_dependency")
@@ -149,7 +153,7 @@ class ProjectIndex:
     def sources(self) -> Iterator[Path]:
         """Yield the project's source files, which can all use each other's names."""
         if self._config.root:
-            found = walk(self._config.src, SOURCE_SUFFIXES, [], self._skips, self._files)
+            found = walk(self._config.src, SOURCE_SUFFIXES, findings=[], skips=self._skips, files=self._files)
             yield from (path for path in found if not self._config.excludes(path))
 
     @cached_property
@@ -185,7 +189,7 @@ class ProjectIndex:
         if not dependencies.isdisjoint(changed):
             return True
         involved = [os.path.realpath(path), *dependencies]
-        if not any(self._links[real].has_unresolved for real in involved):
+        if not any(self._links[real].has_unresolved for real in involved):  # `dependencies` has filled `_links`.
             return False
         # A reference that finds nothing now may have led to a changed source before, or to a deleted file.
         return any(is_source(Path(file)) or not self._files.is_file(file) for file in changed)
@@ -201,7 +205,8 @@ class ProjectIndex:
         palette_files = [Path(table["palette"]) for table in tables if "palette" in table]
         if any(file.suffix.lower() in suffixes for file in palette_files):
             return True
-        for source in walk(self._config.root or Path(), SOURCE_SUFFIXES, [], self._skips, self._files):
+        root = self._config.root or Path()
+        for source in walk(root, SOURCE_SUFFIXES, findings=[], skips=self._skips, files=self._files):
             with suppress(PxlError):
                 text = self._files.text(source).lower()
                 if any(suffix in text for suffix in suffixes) and not self.dependencies(source).isdisjoint(real_paths):
@@ -223,7 +228,7 @@ class ProjectIndex:
         if palette and self._config.root:
             try:
                 palette_file, _ = locate_palette(palette, self._config.root, self._files)
-                if palette_file:
+                if palette_file:  # A built-in palette has no file.
                     yield palette_file
             except PxlError:
                 yield None

@@ -1,6 +1,6 @@
 """Comparing an image with its last version, which tells a slip from a matter of style.
 
-A hole in a new drawing may be the gap under an arm. One that opens where all around it is as it was is a mistake.
+A hole in a new drawing may be the gap under an arm. A hole that opens among unchanged pixels is a mistake.
 """
 
 from collections.abc import Iterator, Sequence
@@ -22,11 +22,11 @@ from pxl.services.check.change import Change
 from pxl.services.check.image_files import ImageFile, ImageReader
 from pxl.workspace.subjects import subject_words
 
-_ABOUT_THE_WHOLE = ("resampled", "frame_size", "off_ground")
-_SURROUNDINGS = 4  # Pixels on each side of a flaw.
-_REDRAWN = 0.25  # With more than this share of its surroundings changed, a flaw is part of a new drawing.
-_SAME_AREA = 0.15  # A figure is still the same one if its area differs by at most this share,
-_SAME_SIDES = 2  # and its width and height by at most this many pixels.
+_WHOLE_SPRITE_RULES = ("resampled", "frame_size", "off_ground")
+_SURROUNDINGS = 4  # The surroundings of a flaw reach this many pixels to each side.
+_MOST_CHANGED_SHARE = 0.25  # With more than this share of its surroundings changed, a flaw is part of a new drawing.
+_MOST_AREA_CHANGE = 0.15  # A figure is still the same one if its area differs by at most this share,
+_MOST_SIDE_CHANGE = 2  # and its width and height by at most this many pixels.
 _HALF_OPAQUE = 128
 _LARGEST_ALIGNED = 512 * 512  # A larger picture is a sheet or a screen, and too costly to align.
 
@@ -68,24 +68,25 @@ class Earlier:
         if not matches:
             return []
         best = matches[0]
-        return [shifted(best.reference.colors, shift, 0, sprite.colors.shape) for shift in best.shifts]
+        return [shifted(best.reference.colors, shift, outside=0, shape=sprite.colors.shape) for shift in best.shifts]
 
     def _had_frame(self, sprite: Bitmap) -> bool:
-        """Whether this very frame was there, or its mirror image."""
-        both_ways = sprite.colors, sprite.colors[:, ::-1]
+        """Whether the old frames include this very frame, or its mirror image."""
+        both_ways = sprite.colors, np.fliplr(sprite.colors)
         return any(np.array_equal(frame.colors, colors) for frame in self._frames for colors in both_ways)
 
     def _had_flaw(self, finding: Finding, sprite: Bitmap) -> bool:
         """Whether an old frame had the flaw: it is the same frame, or it has the same pixels at and round the flaw."""
         if self._had_frame(sprite):
             return True
-        if finding.rule in _ABOUT_THE_WHOLE or not finding.is_note:
+        is_local_note = finding.is_note and finding.rule not in _WHOLE_SPRITE_RULES
+        if not is_local_note:  # Any other flaw is old only if the whole frame is.
             return False
-        place = _around(_flaw_mask(finding, sprite), 1, sprite).slices
+        place = _around(_flaw_mask(finding, sprite), sprite, reach=1).slices
         return any(np.array_equal(colors[place], sprite.colors[place]) for colors in self._aligned_frames(sprite))
 
     def is_resized(self, file: ImageFile) -> bool:
-        """Whether the same figure now lies on another canvas."""
+        """Whether `file`, which is the new version, has the same figure on a canvas of another size."""
         picture = file.pictures[0]
         if file.image.stored_size == self.file.image.stored_size:
             return False
@@ -103,7 +104,7 @@ class Earlier:
             yield Finding("frame_size", file.span, message, f"set its canvas to {old}", about=new_size)
 
     def compared_findings(self, sprite: Bitmap, selection: Selection) -> list[Finding]:
-        """The findings of a sprite. Those that the change brought in are warnings, whatever their rule."""
+        """Return a sprite's findings. A note that the change brought in becomes a warning."""
         findings = selection.check_pixels(sprite)
         old_sprite = self._sprites.get((sprite.frame, sprite.origin))
         if not old_sprite or np.array_equal(old_sprite.pixels, sprite.pixels):
@@ -116,7 +117,7 @@ class Earlier:
         # The rules excuse a flaw that other frames share. Run them again with the old version as the only other frame.
         beside_old = replace(sprite, other_frames=[old_sprite])
         candidates = selection.run("pixels", beside_old)
-        if old_sprite.area:
+        if old_sprite.area:  # The frame was not blank before.
             candidates += blank_frame(beside_old)
         for finding in candidates:
             if not any(_covers(known, finding) for known in findings) and is_new(finding):
@@ -133,23 +134,24 @@ def _covers(known: Finding, finding: Finding) -> bool:
 def _is_new_since(finding: Finding, sprite: Bitmap, old_sprite: Bitmap, old_findings: Sequence[Finding]) -> bool:
     """Return whether the change from `old_sprite` brought in this finding, and did not just redraw the area."""
     same_rule = [old for old in old_findings if old.rule == finding.rule]
-    if finding.rule in _ABOUT_THE_WHOLE:
+    if finding.rule in _WHOLE_SPRITE_RULES:
         return not same_rule and _is_same_figure(sprite, old_sprite)
     if not finding.is_note:  # Such a flaw is nearly always a mistake, even in new art.
         return not same_rule
-    if finding.rule == "lost_detail":  # Ordinary repainting covers small details too. Eyes are left to lost_anchor.
+    if finding.rule == "lost_detail":  # Ordinary repainting covers small details too. The rule lost_anchor finds eyes.
         return False
     old_pixels = {pixel for old in same_rule for pixel in old.pixels}
     if sprite.size != old_sprite.size or old_pixels.issuperset(finding.pixels):
         return False
     flaw = _flaw_mask(finding, sprite)
     changed = sprite.colors != old_sprite.colors
-    if not changed[_around(flaw, 1, sprite).slices].any():
+    if not changed[_around(flaw, sprite, reach=1).slices].any():
         return False
-    box = _around(flaw, _SURROUNDINGS, sprite)
-    surroundings = (sprite.visible | old_sprite.visible)[box.slices] & ~flaw.window(box)
+    box = _around(flaw, sprite, reach=_SURROUNDINGS)
+    is_visible_in_either = sprite.visible | old_sprite.visible
+    surroundings = is_visible_in_either[box.slices] & ~flaw.window(box)
     changed_count = np.count_nonzero(changed[box.slices] & surroundings)
-    return bool(changed_count <= _REDRAWN * np.count_nonzero(surroundings))
+    return bool(changed_count <= _MOST_CHANGED_SHARE * np.count_nonzero(surroundings))
 
 
 def _flaw_mask(finding: Finding, sprite: Bitmap) -> Mask:
@@ -157,12 +159,13 @@ def _flaw_mask(finding: Finding, sprite: Bitmap) -> Mask:
     return Mask.of_points(finding.pixels).moved(-left, -top)
 
 
-def _around(flaw: Mask, reach: int, sprite: Bitmap) -> Box:
+def _around(flaw: Mask, sprite: Bitmap, *, reach: int) -> Box:
     return flaw.box.grown(reach) & sprite.canvas
 
 
 def _is_same_figure(sprite: Bitmap, earlier: Bitmap) -> bool:
-    """Whether it has about the shape that it had, though it may be blurred, moved or on another canvas."""
+    """Whether the sprite has about its earlier shape, though it may be blurred, moved or on another canvas."""
     new, old = Mask.of(sprite.alpha >= _HALF_OPAQUE), Mask.of(earlier.alpha >= _HALF_OPAQUE)
-    growth = max(abs(new.box.width - old.box.width), abs(new.box.height - old.box.height))
-    return growth <= _SAME_SIDES and abs(len(new) - len(old)) <= _SAME_AREA * len(old)
+    side_change = max(abs(new.box.width - old.box.width), abs(new.box.height - old.box.height))
+    old_area, new_area = len(old), len(new)
+    return side_change <= _MOST_SIDE_CHANGE and abs(new_area - old_area) <= _MOST_AREA_CHANGE * old_area

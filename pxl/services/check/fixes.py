@@ -36,11 +36,13 @@ def fix_findings(workspace: Workspace, findings: Iterable[Finding]) -> Report[li
     for by_fix in by_real_path.values():
         file_findings = list(by_fix.values())
         path = Path(file_findings[0].file)
-        mend = _mend_source if file_findings[0].span.source.text else _mend_image
+        is_source_file = bool(file_findings[0].span.source.text)  # The spans of an image have no text.
+        mend = _mend_source if is_source_file else _mend_image
         try:
             data, mended = mend(path, workspace.files.read(path, limits.IMAGE_BYTES), file_findings)
         except PxlError as error:
-            report.remarks.append(Remark("; ".join(filter(None, [error.message, error.suggestion])), file=str(path)))
+            text = "; ".join(part for part in (error.message, error.suggestion) if part)
+            report.remarks.append(Remark(text, file=str(path)))
             continue
         report.data.append(mended)
         report.outputs.append(Output(path, data, "its fixes", replaces_source=True))

@@ -1,4 +1,4 @@
-"""Findings as one page that needs no other file: each enlarged, beside its fix."""
+"""Findings as one HTML page that needs no other file. Each finding is shown enlarged, beside its fix."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,10 +17,12 @@ from pxl.workspace.discovery import is_source
 from pxl.workspace.image_reading import whole_frames
 from pxl.workspace.workspace import Workspace
 
-_WINDOW = 40  # Of a larger picture, so many pixels round the finding are shown.
-_LARGEST_WHOLE = 512
-_SHOWN = 280  # A picture is enlarged to at most this many pixels of the page.
+_SMALLEST_VIEW = 40  # The view, which is the part of a picture that is shown, is this many pixels across or more.
+_LARGEST_VIEW = 512
+_LARGEST_ON_PAGE = 280  # A picture is enlarged to at most this many pixels of the page.
 LARGEST_ZOOM = 24
+_MARGIN = 2
+_FEW_PIXELS = 40
 _EXCERPT_LEAD = 60  # An excerpt of source begins this many characters before the finding.
 _EXCERPT_LENGTH = 160
 _STYLE = """
@@ -59,8 +61,8 @@ def html_page(workspace: Workspace, findings: Sequence[Finding], summary: str) -
         for finding in file_findings:
             body.append(finding_article(workspace, finding, is_link_target=finding.rule not in seen_rules))
             seen_rules.add(finding.rule)
-    rules = Counter(finding.rule for finding in findings).most_common()
-    links = "".join(f'<a href="#{rule}">{rule} <b>{count:,}</b></a>' for rule, count in rules)
+    rule_counts = Counter(finding.rule for finding in findings).most_common()
+    links = "".join(f'<a href="#{rule}">{rule} <b>{count:,}</b></a>' for rule, count in rule_counts)
     header = [*(f"<p>{html_text(line)}</p>" for line in summary.splitlines()), f"<nav>{links}</nav>"]
     return page("pxl validate", header, body)
 
@@ -84,18 +86,18 @@ def finding_article(
 ) -> str:
     element_id = f' id="{finding.rule}"' if is_link_target else ""
     file = f'<p class="help">{html_text(json_path(finding.file))}</p>' if names_file else ""
-    return f"<article{element_id}>{_figures(workspace, finding)}<div>{_words(finding)}{file}</div></article>"
+    return f"<article{element_id}>{_figures(workspace, finding)}<div>{_description(finding)}{file}</div></article>"
 
 
 def html_text(text: str) -> str:
-    """The page is printed, so a user's text must be harmless in a terminal as well as in a browser."""
+    """Escape a user's text for a browser, and also for a terminal, because the page is printed."""
     return escape(printable(text.expandtabs(4)))
 
 
-def _words(finding: Finding) -> str:
+def _description(finding: Finding) -> str:
     parts = [f'<h3 class="{finding.severity}">{finding.severity}: {finding.rule}</h3>']
     parts.append(f"<p>{html_text(finding.message)}</p>")
-    if finding.span.source.text:
+    if finding.span.source.text:  # A finding in an image has no text to quote.
         start = max(0, finding.column - _EXCERPT_LEAD)
         excerpt = finding.span.source.line_text(finding.line)[start : start + _EXCERPT_LENGTH]
         parts.append(f"<pre>{finding.line}: {html_text(excerpt)}</pre>")
@@ -129,17 +131,18 @@ def _figures(workspace: Workspace, finding: Finding) -> str:
     if number >= len(frames):
         return ""
     pixels = frames[number]
-    points = finding.pixels if len(finding.pixels) < PIXELS_LISTED else ()  # A list that was cut short would mislead.
+    may_be_cut_short = len(finding.pixels) >= PIXELS_LISTED
+    points = () if may_be_cut_short else finding.pixels  # Outlining only some of the pixels would mislead.
     view = _view(pixels, points)
-    shown = [(x - view.left, y - view.top) for x, y in points if view.holds(Box(x, y, x + 1, y + 1))]
+    in_view = [(x - view.left, y - view.top) for x, y in points if view.holds(Box(x, y, x + 1, y + 1))]
     width, height = size_of(pixels)
     caption = f"{width}x{height}"
     if len(frames) > 1:
         caption += f", frame {number}"
     if (view.width, view.height) != (width, height):
         caption += f", from ({view.left}, {view.top})"
-    zoom = min(LARGEST_ZOOM, max(1, _SHOWN // max(view.width, view.height)))
-    figures = figure(pixels[view.slices], zoom, caption, outline(shown))
+    zoom = min(LARGEST_ZOOM, max(1, _LARGEST_ON_PAGE // max(view.width, view.height)))
+    figures = figure(pixels[view.slices], zoom, caption, marks=outline(in_view))
     if finding.fix and finding.fix.pixels:
         mended = pixels.copy()
         for x, y, color in finding.fix.pixels:
@@ -152,13 +155,13 @@ def _view(pixels: Pixels, points: Sequence[Point]) -> Box:
     """Return a box round the finding. If its pixels are spread too widely, the box is round the first of them."""
     canvas = Box(0, 0, *size_of(pixels))
     if not points:
-        return canvas & Box(0, 0, _LARGEST_WHOLE, _LARGEST_WHOLE)
-    box = Box.around(points).grown(2)
-    # A few pixels are hard to see unless they are shown at least twice as large.
-    widest = _LARGEST_WHOLE if len(points) > _WINDOW else _SHOWN // 2
+        return canvas & Box(0, 0, _LARGEST_VIEW, _LARGEST_VIEW)
+    box = Box.around(points).grown(_MARGIN)
+    # A few pixels are hard to see, so their view must be small enough to be enlarged twice.
+    widest = _LARGEST_VIEW if len(points) > _FEW_PIXELS else _LARGEST_ON_PAGE // 2
     if max(box.width, box.height) > widest:
         box = Box.around([points[0]])
-    width, height = max(_WINDOW, box.width), max(_WINDOW, box.height)
+    width, height = max(_SMALLEST_VIEW, box.width), max(_SMALLEST_VIEW, box.height)
     # Centre the view on the box, and then push it back onto the canvas.
     left = max(0, min(box.left - (width - box.width) // 2, canvas.width - width))
     top = max(0, min(box.top - (height - box.height) // 2, canvas.height - height))
@@ -174,7 +177,7 @@ def outline(points: Sequence[Point]) -> str:
         inside = set(points)
         edges = []
         for x, y in points:
-            edge_towards = {
+            edge_towards = {  # In an SVG path, "M" moves to a corner, and "h1" or "v1" draws one pixel's edge.
                 (x, y - 1): f"M{x} {y}h1",
                 (x, y + 1): f"M{x} {y + 1}h1",
                 (x - 1, y): f"M{x} {y}v1",
@@ -186,7 +189,7 @@ def outline(points: Sequence[Point]) -> str:
 
 
 def figure(pixels: Pixels, zoom: int, caption: str, marks: str = "", style: str = "", rows: int | None = None) -> str:
-    """Return a figure of the pixels, with the SVG `marks` on top. With `rows`, only so many rows show at a time."""
+    """Return a figure of the pixels, with the SVG `marks` on top. With `rows`, only that many rows are visible."""
     width, height = size_of(pixels)
     rows = rows or height
     image = f'<image width="{width}" height="{height}" style="{style}" href="{data_url(pixels)}"/>'

@@ -29,9 +29,9 @@ from pxl.workspace.label_files import LabelFile
 from pxl.workspace.sequences import frame_number, numbered_groups
 from pxl.workspace.workspace import Workspace
 
-_GUIDE: RGBA = (0, 0, 0, 255)  # The lines round a nine-patch image.
+_NINE_PATCH_GUIDE: RGBA = (0, 0, 0, 255)  # The colour of the lines round a nine-patch image, such as "box.9.png".
 _LARGEST_NUMBERED = 512  # Larger numbered files are pages of an atlas, or screens, and too large to keep.
-_MOST_KEPT = 4 * NEAREST
+_MOST_RECENT_FILES = 4 * NEAREST
 
 
 class ImageFile:
@@ -56,12 +56,15 @@ class ImageFile:
     def sprites(self) -> list[Bitmap]:
         """The filled cells of a sheet, or else the pictures. They are named as the file's drawings are."""
         layout, frames = self.image.layout, self.image.frames
-        if layout.stated:  # A fix is painted on the sheet, so a trimmed or turned frame is checked as it lies there.
+        # A file that describes the sheet may trim or turn frames. They are checked as they lie on the sheet,
+        # because that is where a fix is painted.
+        if layout.stated:
             frames = [self.pictures[0].pixels[box.slices] for box in layout.cells]
         cells = []
         for index, (box, pixels) in enumerate(zip(layout.cells, frames)):
             name = layout.frame_name(self.path.stem, index)
-            cells.append(Bitmap(name, pixels, self.span, (box.left, box.top), f"cell {index}", declared=self.declared))
+            corner = (box.left, box.top)
+            cells.append(Bitmap(name, pixels, self.span, corner, title=f"cell {index}", declared=self.declared))
         return cells or self.pictures
 
     @property
@@ -73,9 +76,10 @@ class ImageFile:
         layout = self.image.layout
         # `layout.stated` is the file that describes a sheet. Aseprite's JSON makes all cells one unnamed animation.
         unnamed_clips = [clip for clip in layout.stated.clips if not clip.name] if layout.stated else []
+        is_one_animation = layout.grid and unnamed_clips
         if layout.grid and not layout.stated:
             yield from self._rows(grid_cells(layout.grid, *layout.size))
-        elif layout.cells and not (layout.grid and unnamed_clips):
+        elif layout.cells and not is_one_animation:
             yield from ([cell] for cell in self.sprites)  # Nothing says which of these cells belong together.
         else:
             animation = unnamed_clips[0] if unnamed_clips else self.image.picture
@@ -92,7 +96,7 @@ class ImageFile:
             corner = (box.left, box.top)
             return filled.get(corner) or replace(self.pictures[0].cut(box), title=f"the cell at {xy(corner)}")
 
-        if len({box.left for box in boxes}) == 1:
+        if len({box.left for box in boxes}) == 1:  # The grid has one column.
             rows = [list(boxes)]
         else:
             rows = [list(row) for _, row in groupby(boxes, lambda box: box.top)]
@@ -120,7 +124,7 @@ class ImageFile:
         if fix:
             painted = []
             for x, y, color in fix.pixels:
-                is_erased = color[3] == 0
+                is_erased = color[3] == 0  # Its alpha is 0.
                 stored_color = key if key and is_erased else color
                 painted += [(column, row, stored_color) for column, row in block(x, y)]
             fix = fix._replace(pixels=tuple(painted))
@@ -138,14 +142,14 @@ class ImageReader:
         self._real_path = RealPaths()
         self._palette = cache(workspace.palette)
         self._names = cache(lambda folder: sorted(workspace.files.file_names(folder), key=str.casefold))
-        self._sprites_of = lru_cache(2)(self._read_sprites)
+        self._sprites_of = lru_cache(2)(self._read_sprites)  # This keeps a swap and its original.
         self._frames_with_color = cache(self._count_frames)
         self._sequences: dict[Path, list[Path]] = {}
         self._recent: dict[Path, ImageFile | None] = {}  # None marks a file that cannot be a numbered frame.
 
     def read(self, path: Path, *, hints: bool = False) -> ImageFile:
         known = self._recent.get(path)
-        if known and not hints:
+        if known and not hints:  # A kept file may have been read without hints.
             return known
         options = options_for(self.workspace, path, self.options)
         image = read_frames(path, self.workspace.files, options, hints=hints)
@@ -160,7 +164,7 @@ class ImageReader:
         return ImageFile(path, read_frames(path, Unsaved({path: data}, self.workspace.files), options, hints=False))
 
     def _read_sprites(self, label_file: LabelFile) -> list[Bitmap]:
-        """An image that cannot be read is left out: it gets its message when it is checked."""
+        """Return the sprites of a label file's images. An unreadable image is skipped, and reported when checked."""
         sprites: list[Bitmap] = []
         for path in label_file.images:
             with suppress(PxlError):
@@ -172,9 +176,10 @@ class ImageReader:
 
     def add_character_facts(self, sprite: Bitmap, label_file: LabelFile) -> None:
         """Set the sprite's `frames_with_color`, and for a swap its `original`, from the character's label file."""
-        known = packed_colors(list(label_file.token_colors.values()))
+        labelled_colors = packed_colors(list(label_file.token_colors.values()))
         colors, _ = sprite.histogram
-        if has_near_colors(colors, known):  # Otherwise `view_color` finds nothing, so the slow reading is skipped.
+        # Counting the frames is slow, and the rule `view_color` needs the counts only if some colours are near.
+        if has_near_colors(colors, labelled_colors):
             sprite.frames_with_color = self._frames_with_color(label_file)
         if not label_file.original:
             return
@@ -186,8 +191,8 @@ class ImageReader:
 
         if frames:
             closest = min(frames, key=differences)
-            [labelled] = label_file.labels.read([closest.pixels]).drawings()
-            sprite.original = replace(labelled, name=closest.name)
+            [drawing] = label_file.labels.read([closest.pixels]).drawings()
+            sprite.original = replace(drawing, name=closest.name)
 
     def sizes_of_nearby_images(self, path: Path) -> list[tuple[int, int]]:
         """Return the sizes of the images that come next to this one by name."""
@@ -199,18 +204,18 @@ class ImageReader:
         return sizes
 
     def declared_colors(self, path: Path) -> list[RGBA]:
-        """Return the colours that the image is meant to have. Each link to a file may give it another palette."""
-        colors = [_GUIDE] if path.name.lower().endswith(".9.png") else []
-        target = self._real_path(path)
-        names = {path, *self._paths_to.get(target, ())}
-        if target != os.path.abspath(path):
-            names.add(Path(target))
-        for name in sorted(names):
-            options = options_for(self.workspace, name, self.options)
+        """Return the colours that the image is meant to have. Each symbolic link to it may add a palette."""
+        colors = [_NINE_PATCH_GUIDE] if path.name.lower().endswith(".9.png") else []
+        real_path = self._real_path(path)
+        aliases = {path, *self._paths_to.get(real_path, ())}
+        if real_path != os.path.abspath(path):
+            aliases.add(Path(real_path))
+        for alias in sorted(aliases):
+            options = options_for(self.workspace, alias, self.options)
             if options.palette:
                 colors += self._palette(options.palette, options.palette_folder).colors.values()
-            # An eye is often given a colour just beside the outline's, and is then no slip.
-            label_file = self.workspace.label_files.naming(name)
+            # The colours of anchors count too, because an eye's colour is often very near the outline's on purpose.
+            label_file = self.workspace.label_files.naming(alias)
             if label_file:
                 roles = label_file.labels.palette.roles
                 colors += [color for token, color in label_file.token_colors.items() if roles.get(token) is Role.ANCHOR]
@@ -218,12 +223,12 @@ class ImageReader:
 
     def _keep(self, path: Path, file: ImageFile | None) -> None:
         self._recent[path] = file
-        if len(self._recent) > _MOST_KEPT:
+        if len(self._recent) > _MOST_RECENT_FILES:
             oldest = next(iter(self._recent))
             del self._recent[oldest]
 
     def sequence(self, path: Path) -> list[Path]:
-        """The numbered files that this is one of, or else the file alone."""
+        """Return all the numbered files of this file's sequence, or else the file alone."""
         numbered = frame_number(path)
         if numbered and path not in self._sequences:
             stem = numbered.stem.casefold()
@@ -232,11 +237,11 @@ class ImageReader:
             start = bisect_left(names, stem, key=str.casefold)
             alike = takewhile(lambda name: name.casefold().startswith(stem), names[start:])
             for group in numbered_groups(map(path.with_name, alike)):
-                self._sequences |= dict.fromkeys(group, group)
+                self._sequences |= dict.fromkeys(group, group)  # Each file of the group maps to the group.
         return self._sequences.get(path, [path])
 
     def nearby_frames(self, path: Path) -> list[Bitmap]:
-        """The nearest numbered files. One that cannot be read is left out: it gets its message when it is checked."""
+        """Return the pictures of the nearest numbered files. An unreadable one is reported when it is checked."""
         paths = self.sequence(path)
         if len(paths) < 3:  # With only two files, there is no telling which is the damaged one.
             return []
@@ -245,7 +250,7 @@ class ImageReader:
             neighbor = paths[index]
             if neighbor not in self._recent:
                 try:
-                    self.read(neighbor)
+                    self.read(neighbor)  # This adds it to `_recent`.
                 except PxlError:
                     self._keep(neighbor, None)
             file = self._recent[neighbor]

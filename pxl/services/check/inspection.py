@@ -28,12 +28,11 @@ class Checked:
     files: int = 0
     sprites: int = 0
     relationships: int = 0
-    # Images that were left out: those to which no rule applies, and those that the project excludes.
-    no_rules: int = 0
-    excluded: int = 0
+    no_rules: int = 0  # The number of images that were left out because no rule applies to them.
+    excluded: int = 0  # The number of images that the project excludes.
     accepted: list[Finding] = field(default_factory=list)  # Left out of the report, as a baseline holds them.
     repeats: list[Finding] = field(default_factory=list)  # Left out, as another finding reports the same mistake.
-    # For `unused_token`: each palette, by where it is written, and the tokens drawn with it.
+    # Each palette with the tokens drawn in it, for the rule `unused_token`. The key is its file and its offset there.
     usage: dict[tuple[str, int], tuple[Palette, set[str]]] = field(default_factory=dict)
 
     def add(self, other: "Checked") -> None:
@@ -74,7 +73,7 @@ class Inspection:
         self.findings += [*module.document.findings, *module.names.check_imports()]
         for name, span in module.document.ignored_rules:
             try:
-                rule_names([name], to_ignore=True)
+                rule_names([name], to_ignore=True)  # This raises if no such rule can be ignored.
             except PxlError as error:
                 advice = error.suggestion if name else "name the rule, as in ignore[not_paired]"
                 message = f"this comment has no effect: {error.message}"
@@ -95,7 +94,7 @@ class Inspection:
         if palette not in self._palettes:
             self._palettes.add(palette)
             self.findings += self.selection.run("palette", palette)
-            self.checked.relationships += len(palette.derivations)
+            self.checked.relationships += len(palette.derivations)  # A derived colour counts as a relationship.
 
     def check_picture(self, module: Module, name: str, drawn: Drawn | None = None) -> Drawing | None:
         """Draw and check one of the file's sprites, variants and compositions."""
@@ -105,8 +104,8 @@ class Inspection:
         if not (drawn.drawing and drawn.is_whole):  # The rules would only repeat the errors that left it incomplete.
             return drawn.drawing
         definition = module.document.pictures[name]
-        is_made_from_others = not isinstance(definition, SpriteDef) or definition.source
-        if not is_made_from_others:
+        has_own_shapes = isinstance(definition, SpriteDef) and not definition.source  # It copies no other sprite.
+        if has_own_shapes:
             untransformed = drawn.made_from or drawn.drawing
             self._check_own_palette(untransformed, drawn.palette)
             self.check_drawing(untransformed)
@@ -120,16 +119,19 @@ class Inspection:
     def _check_derived(self, original: Drawing, derived: Drawing) -> None:
         """Check a picture that is made from another. Faults that the original has too are not repeated."""
         faults = self._meaning_faults(derived)
-        known = set(map(_declaration, self._meaning_faults(original))) if faults else set()
-        self.findings += [_moved_to(derived, fault, original) for fault in faults if _declaration(fault) not in known]
+        if not faults:
+            return
+        known = set(map(_declaration, self._meaning_faults(original)))
+        self.findings += [_pointed_at(derived, fault, original) for fault in faults if _declaration(fault) not in known]
 
     def _meaning_faults(self, drawing: Drawing) -> list[Finding]:
+        """Return the findings about a drawing and its palette, apart from those about its shapes."""
         findings, _ = self.selection.check_drawing(drawing)
         findings = self.selection.run("palette", drawing.palette) + findings
         return [finding for finding in findings if finding.rule not in _SHAPE_RULES]
 
     def _check_own_palette(self, drawing: Drawing, written: Palette) -> None:
-        """A sprite's own roles and relationships, and its regions' roles, can break what held in the palette."""
+        """Check the palette again if the sprite or its regions add roles or relationships to the `written` one."""
         palette = drawing.palette
         if roles := {region.token: region.role for region in drawing.regions if region.role}:
             palette = replace(palette, roles={**palette.roles, **roles})
@@ -159,7 +161,7 @@ class Inspection:
     def _count(self, drawing: Drawing, relationships: int) -> None:
         self.checked.sprites += 1
         self.checked.relationships += relationships
-        is_built_in = drawing.palette.span.source.name.startswith("@")
+        is_built_in = drawing.palette.span.source.name.startswith("@")  # Only built-in names begin with "@".
         if self.selection.is_on("unused_token") and not is_built_in:
             self.checked.add_usage(drawing.palette, drawing.drawn)
 
@@ -182,14 +184,17 @@ class Inspection:
 
 def _declaration(finding: Finding) -> tuple[str, str]:
     """Return the finding's rule, and the place of the declaration that it is about."""
-    span, _ = finding.notes[0] if finding.notes else (finding.span, "")
-    return finding.rule, str(span)
+    if not finding.notes:
+        return finding.rule, str(finding.span)
+    related_span, _ = finding.notes[0]
+    return finding.rule, str(related_span)
 
 
-def _moved_to(derived: Drawing, finding: Finding, original: Drawing) -> Finding:
+def _pointed_at(derived: Drawing, finding: Finding, original: Drawing) -> Finding:
     """Point the finding at the derived picture, because the lines of the original are not at fault."""
     if not finding.pixels:
-        return replace(finding, span=derived.span, sprite=derived.name, notes=(*finding.notes, (finding.span, "")))
+        hidden_note = (finding.span, "")  # This lets an ignore comment at the old place still silence the finding.
+        return replace(finding, span=derived.span, sprite=derived.name, notes=(*finding.notes, hidden_note))
     where = "before the transform" if original.name == derived.name else f"in {quoted(original.name)}"
     advice = f"all is well {where}; change what is done to it, or allow it with // pxl: ignore[{finding.rule}]"
     return replace(finding, span=derived.span, suggestion=advice, sprite=derived.name)

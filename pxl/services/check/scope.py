@@ -33,15 +33,16 @@ from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.stated_frames import sheet_data_names
 from pxl.workspace.workspace import Workspace
 
-_CHECKED = (*ART_SUFFIXES, LABELS_SUFFIX)
+_CHECKED_SUFFIXES = (*ART_SUFFIXES, LABELS_SUFFIX)
+# This finds "elf.labels.pxl" in the text `swap_of: "../elf/elf.labels.pxl"`.
 _ORIGINAL_NAME = re.compile(r"""swap_of["']?\s*:\s*["'](?:[^"\n]*/)?([^"/\n]+?\.pxl)["']""")
-_RELEVANT = (*ART_SUFFIXES, *PALETTE_SUFFIXES, *SHEET_DATA_SUFFIXES, FILE_NAME)
+_RELEVANT_ENDINGS = (*ART_SUFFIXES, *PALETTE_SUFFIXES, *SHEET_DATA_SUFFIXES, FILE_NAME)
 
 
 class Scope(NamedTuple):
     inputs: list[Input]
     roots: list[Path]  # The roots of the projects that the inputs belong to.
-    whole_roots: list[Path]  # The roots of the projects whose settings are to be compared with all their art.
+    whole_roots: list[Path]  # The roots of the projects that are also checked for settings that match no art.
 
 
 def named_scope(workspace: Workspace, paths: Sequence[Path], findings: list[Finding]) -> Scope:
@@ -52,8 +53,9 @@ def named_scope(workspace: Workspace, paths: Sequence[Path], findings: list[Find
     if not roots and all(path.suffix.lower() in IMAGE_SUFFIXES for path in found):
         # Outside a project, naming a folder that holds only images is the same as naming those images.
         inputs = [file._replace(is_named=True) for file in inputs]
-    folders = {os.path.abspath(path.parent if path.name == FILE_NAME else path) for path in paths}
-    whole_roots = [root for root in roots if os.path.abspath(root) in folders]
+    # Naming a project's settings file counts as naming its root.
+    named_folders = {os.path.abspath(path.parent if path.name == FILE_NAME else path) for path in paths}
+    whole_roots = [root for root in roots if os.path.abspath(root) in named_folders]
 
     dependents = list(_labelled_by(workspace, [file.path for file in inputs if file.is_named]))
     given = set(map(os.path.abspath, paths))
@@ -64,7 +66,7 @@ def named_scope(workspace: Workspace, paths: Sequence[Path], findings: list[Find
         if has_settings:
             dependents += project_files(workspace, root)
         else:
-            dependents += _users(workspace, root, [*found, *dependents])
+            dependents += _files_using(workspace, root, [*found, *dependents])
     known = set(map(os.path.abspath, found))
     by_absolute_path = {os.path.abspath(path): path for path in dependents}
     extra = [Input(path, is_named=False) for absolute, path in by_absolute_path.items() if absolute not in known]
@@ -73,7 +75,7 @@ def named_scope(workspace: Workspace, paths: Sequence[Path], findings: list[Find
 
 def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, findings: list[Finding]) -> Scope:
     """Return the part of `named_scope` that the change affects."""
-    changed = [path for path in change.paths or () if path.name.lower().endswith(_RELEVANT)]
+    changed = [path for path in (change.paths or ()) if path.name.lower().endswith(_RELEVANT_ENDINGS)]
     if not changed:
         return Scope([], [], [])
     whole = named_scope(workspace, paths, findings)
@@ -89,17 +91,17 @@ def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, f
     roots = project_roots(workspace, changed)
     # Every project is searched, because a project may use a palette that lies outside it.
     for root in dict.fromkeys([*roots, *whole.roots]):
-        affected += _users(workspace, root, affected)
+        affected += _files_using(workspace, root, affected)
 
     affected_paths = set(map(os.path.realpath, affected))
     # Changed settings affect every file below them.
-    settings = [path for path in changed if path.name == FILE_NAME]
-    affected_folders = tuple(os.path.realpath(path.parent).removesuffix(os.sep) + os.sep for path in settings)
+    settings_folders = [os.path.realpath(path.parent) for path in changed if path.name == FILE_NAME]
+    affected_prefixes = tuple(folder.removesuffix(os.sep) + os.sep for folder in settings_folders)
     real_path = RealPaths()
     inputs = []
     for file in whole.inputs:
         target = real_path(file.path)
-        if target in affected_paths or target.startswith(affected_folders):
+        if target in affected_paths or target.startswith(affected_prefixes):
             inputs.append(file)
     inputs += _affected_touchups(workspace, whole.inputs, changed, deleted)
     # Adding or repainting an image cannot make a setting match nothing.
@@ -111,6 +113,7 @@ def _affected_touchups(
     workspace: Workspace, inputs: Sequence[Input], changed: Sequence[Path], deleted: Sequence[Path]
 ) -> Iterator[Input]:
     """Yield the touch-ups of each searched folder in which a touch-up or its record changed, or a file was deleted."""
+    # The record of "a.touchup.png" is "a.touchup.json", so changing the suffix finds both.
     folders = {path.parent for path in changed if is_touchup(path.with_suffix(".png"))}
     folders.update(path.parent for path in deleted)
     if not folders:
@@ -128,8 +131,9 @@ def described_sheets(workspace: Workspace, art: Sequence[Path], changed: Sequenc
         return
     for path in art:
         config = workspace.config(path)
-        names = sheet_data_names(path, ImageOptions().with_settings(config.artwork(path), config.root or Path()))
-        if path.suffix.lower() in IMAGE_SUFFIXES and descriptions.intersection(map(os.path.abspath, names)):
+        options = ImageOptions().with_settings(config.artwork(path), config.root or Path())
+        possible_descriptions = set(map(os.path.abspath, sheet_data_names(path, options)))
+        if path.suffix.lower() in IMAGE_SUFFIXES and possible_descriptions & descriptions:
             yield path
 
 
@@ -139,11 +143,11 @@ def project_files(workspace: Workspace, root: Path) -> list[Path]:
 
 
 def _walk(workspace: Workspace, folder: Path) -> list[Path]:
-    return list(walk(folder, _CHECKED, [], workspace.is_output, workspace.files))
+    return list(walk(folder, _CHECKED_SUFFIXES, findings=[], skips=workspace.is_output, files=workspace.files))
 
 
 def _gather(workspace: Workspace, paths: Sequence[Path], findings: list[Finding]) -> list[Input]:
-    inputs = workspace.gather(paths, _CHECKED, findings)
+    inputs = workspace.gather(paths, _CHECKED_SUFFIXES, findings)
     for folder in filter(workspace.files.is_folder, paths):
         missed = _missed_in_source_folder(workspace, folder, [file.path for file in inputs])
         if missed:  # The folder has art after all, so drop the finding that it is empty.
@@ -155,7 +159,8 @@ def _gather(workspace: Workspace, paths: Sequence[Path], findings: list[Finding]
 def _missed_in_source_folder(workspace: Workspace, folder: Path, found: Sequence[Path]) -> list[Path]:
     """Return the art that a search of `folder` did not find, because the project's `src` below it is hidden."""
     config = workspace.config(folder / FILE_NAME)
-    if not config.root or Path(os.path.abspath(folder)) not in Path(os.path.abspath(config.src)).parents:
+    is_above_src = config.root and Path(os.path.abspath(folder)) in Path(os.path.abspath(config.src)).parents
+    if not is_above_src:
         return []
     known = set(map(os.path.abspath, found))
     return [path for path in _walk(workspace, config.src) if os.path.abspath(path) not in known]
@@ -166,23 +171,27 @@ def project_roots(workspace: Workspace, paths: Sequence[Path]) -> list[Path]:
     return [root for root in roots if root]
 
 
-def _users(workspace: Workspace, root: Path, changed: Sequence[Path]) -> list[Path]:
+def _files_using(workspace: Workspace, root: Path, changed: Sequence[Path]) -> list[Path]:
     """Return the project's files that use the changed ones, or may have used them."""
     index = workspace.index(root / FILE_NAME)
     changed = [path for path in changed if not is_label_file(path) and path.name != BASELINE_NAME]
     # A changed source may have lost a name, and a file may be gone, so the index cannot say who used those.
     may_have_had_users = any(is_source(path) or not workspace.files.is_file(path) for path in changed)
-    if not changed or not (may_have_had_users or index.is_any_used(changed)):
-        return []
-    real = set(map(os.path.realpath, changed))
-    return [path for path in project_files(workspace, root) if index.is_affected(path, real)]
+    if may_have_had_users or (changed and index.is_any_used(changed)):
+        real_paths = set(map(os.path.realpath, changed))
+        return [path for path in project_files(workspace, root) if index.is_affected(path, real_paths)]
+    return []
 
 
 def _labelled_by(workspace: Workspace, paths: Sequence[Path]) -> Iterator[Path]:
     """Yield the label files among `paths` and those of their swaps, each with its images. No file is parsed."""
     files = workspace.files
     label_files = set(filter(is_label_file, paths))
-    names = {path.name for path in label_files}
+    original_names = {path.name for path in label_files}
+
+    def is_swap(label_file: Path) -> bool:
+        return any(name in original_names for name in _ORIGINAL_NAME.findall(files.text(label_file)))
+
     # A swap lies in its original's folder, or in a folder beside it.
     folders = {os.path.abspath(path.parent): path.parent for path in sorted(label_files)}
     for parent in dict.fromkeys(map(folder_above, folders.values())):
@@ -193,7 +202,7 @@ def _labelled_by(workspace: Workspace, paths: Sequence[Path]) -> Iterator[Path]:
     for folder in folders.values():
         for label_file, images in workspace.label_files.mentions(folder).items():
             with suppress(PxlError):
-                if label_file in label_files or names.intersection(_ORIGINAL_NAME.findall(files.text(label_file))):
+                if label_file in label_files or is_swap(label_file):
                     yield label_file
                     yield from filter(files.is_file, images)
 
@@ -217,7 +226,7 @@ def _no_longer_accepted(workspace: Workspace, baseline: Path, change: Change) ->
     if not workspace.files.is_file(baseline):
         return project_files(workspace, root)
     with suppress(PxlError):  # A baseline that cannot be read gets its own finding.
-        old_files = Unsaved({baseline: change.old_content(baseline) or b""})
+        old_files = Unsaved({baseline: change.old_content(baseline) or b""})  # A new baseline was empty before.
         before, _ = read_baseline(root, old_files)
         after, _ = read_baseline(root, workspace.files)
         paths = [root / entry.path for entry in set(before) - set(after)]

@@ -1,6 +1,6 @@
 """`pxl validate --fix`, `--diff` and `--accept`, and the one command that a failed check offers.
 
-To accept a finding puts a new colour into its palette, and anything else into the baseline.
+Accepting an `off_palette` finding adds its colour to the palette. Any other finding goes into the baseline.
 """
 
 import os
@@ -40,7 +40,7 @@ from pxl.workspace.image_reading import options_for
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
 
-_MOST_NAMED = 12
+_MOST_FILES_IN_COMMAND = 12
 _MOST_NEW_COLORS = 32  # An image with more is not drawn in this palette, and would swamp it.
 _PAL_HEADER = re.compile(r"\A(?P<start>\s*\S+\s+\S+\s+)(?P<count>[0-9]+)")  # The third line counts the colours.
 
@@ -94,7 +94,8 @@ def _save(report: Report[Any], checker: Checker) -> Checker:
         index_only = [output for output in report.outputs if files.differs_on_disk(output.path)]
     report.outputs = [output for output in report.outputs if output not in index_only]
     Writer().commit(report)
-    if not (change and change.repository and (report.outputs or index_only)):
+    has_outputs = report.outputs or index_only
+    if not (has_outputs and change and change.repository):
         return checker
     if isinstance(files, Staged):
         change.repository.stage(output.path for output in report.outputs)
@@ -103,7 +104,7 @@ def _save(report: Report[Any], checker: Checker) -> Checker:
         text = "only its staged version was changed, as the file has other changes; git add will undo this"
         report.remarks.append(Remark(text, "warning", file=str(output.path)))
     report.outputs += index_only
-    return checker.limited_to_change(change.since, change.repository.top)
+    return checker.limited_to_change(change.since, change.repository.top)  # This asks git again what has changed.
 
 
 def next_steps(
@@ -116,7 +117,7 @@ def next_steps(
             continue
         if not has_fixed and _can_fix(finding, checker):
             fixable.append(finding)
-        elif _may_be_meant(finding, checker):
+        elif _should_offer_to_accept(finding, checker):
             acceptable.append(finding)
     # The commands `git commit -a` and `git commit FILE` use a temporary index, which is gone after a failed hook.
     index = Path(os.environ.get("GIT_INDEX_FILE", ""))
@@ -125,10 +126,11 @@ def next_steps(
         flags = ["--since", "HEAD", *(flag for flag in flags if flag != "--staged")]
     files = list(dict.fromkeys(Path(finding.file) for finding in [*fixable, *acceptable]))
     git_picks_files = checker.change and not is_index_temporary
-    are_too_many = len(files) > max(_MOST_NAMED, len(paths))
-    names_settings = any(file.name == FILE_NAME for file in files)  # Naming it checks the whole project.
+    are_too_many = len(files) > max(_MOST_FILES_IN_COMMAND, len(paths))
+    names_settings = any(file.name == FILE_NAME for file in files)  # Naming pxl.toml would check the whole project.
     if git_picks_files or are_too_many or names_settings:
-        files = [] if list(paths) == [Path()] else list(paths)  # Repeat the paths of this run instead.
+        # Repeat the paths of this run instead. The current folder is the default, so it needs no argument.
+        files = [] if list(paths) == [Path()] else list(paths)
     if fixable and acceptable:
         purpose = "To mend what is safe to mend, and accept the rest as meant"
         yield purpose, command(["validate", "--fix", "--accept", *flags, *files])
@@ -136,16 +138,16 @@ def next_steps(
         yield "To mend it", command(["validate", "--fix", *flags, *files])
     elif acceptable:
         yield "If the change is meant, accept it", command(["validate", "--accept", *flags, *files])
-    commit_names_files = is_index_temporary and index.name.startswith("next-index")
+    commit_names_files = is_index_temporary and index.name.startswith("next-index")  # `git commit FILE` makes it.
     if acceptable and commit_names_files:
         yield "Then name the baseline in the commit too", f"git commit FILES {BASELINE_NAME}"
     are_outputs_staged = isinstance(checker.workspace.files, Staged)
     if report.outputs and not are_outputs_staged and repository_root(report.outputs[0].path.parent):
         staging = command(["add", *(output.path for output in report.outputs)])
-        yield "A hook sees only what is staged, so next", staging.replace("pxl", "git", 1)
+        yield "A hook sees only what is staged, so next", "git" + staging.removeprefix("pxl")
 
 
-def _may_be_meant(finding: Finding, checker: Checker) -> bool:
+def _should_offer_to_accept(finding: Finding, checker: Checker) -> bool:
     is_slip_in_settings = Path(finding.file).name == FILE_NAME and finding.rule != "lost_palette"
     if is_slip_in_settings or not checker.use_baseline:
         return False
@@ -164,8 +166,8 @@ def can_accept(workspace: Workspace, finding: Finding) -> bool:
 def accept_findings(workspace: Workspace, findings: Sequence[Finding]) -> Report[None]:
     """Return the changes to palettes and baselines that accept just these findings."""
     report = Report(None, is_one_whole=True)
-    rest = _add_colors(workspace, findings, ImageOptions(), report)
-    for root, project_findings in by_project(rest, workspace).items():
+    for_baseline = _add_colors(workspace, findings, ImageOptions(), report)
+    for root, project_findings in by_project(for_baseline, workspace).items():
         with report.catching(root / BASELINE_NAME):
             baseline = Baseline(root, workspace.files)
             entries = [*baseline.entries, *baseline.entries_for(project_findings)]
@@ -180,11 +182,11 @@ def _accept_broken_sequences(workspace: Workspace, findings: Sequence[Finding]) 
     report = Report(None, is_one_whole=True)
     texts: dict[Path, str] = {}
     for finding in filter(is_broken_sequence, findings):
-        source = workspace.config(Path(finding.file)).source
-        [glob] = map(str, finding.about)
-        path = Path(source.name)
-        texts[path] = with_tables(texts.get(path, source.text), "artwork", [glob], {"sequence": False})
-        report.remarks.append(Remark(f"{quoted(glob)} is no longer an animation", "warning", file=source.name))
+        settings = workspace.config(Path(finding.file)).source  # This has the name and the text of pxl.toml.
+        [glob] = map(str, finding.about)  # Such a finding is about one glob, which matches the numbered files.
+        path = Path(settings.name)
+        texts[path] = with_tables(texts.get(path, settings.text), "artwork", [glob], {"sequence": False})
+        report.remarks.append(Remark(f"{quoted(glob)} is no longer an animation", "warning", file=settings.name))
     for path, text in texts.items():
         data = encoded_like(text, workspace.files.read(path))
         report.outputs.append(Output(path, data, "the settings", replaces_source=True))
@@ -195,22 +197,23 @@ def _accept_paths(checker: Checker, paths: Sequence[Path], checked: Report[Check
     """Accept everything that the check of these paths found, and drop their baseline entries that match nothing."""
     workspace = checker.workspace
     roots = {workspace.config(path / FILE_NAME if workspace.files.is_folder(path) else path).root for path in paths}
-    if roots == {None} and not by_project([*checked.findings, *checked.data.accepted], workspace):
+    are_outside_projects = roots == {None}
+    if are_outside_projects and not by_project([*checked.findings, *checked.data.accepted], workspace):
         raise UsageError(f"a baseline belongs to a project, and there is no {FILE_NAME}; run pxl init", "--accept")
     if any(finding.file.endswith(FILE_NAME) and not can_accept(workspace, finding) for finding in checked.findings):
         # With broken settings nothing was checked, so every entry would seem unused.
-        return Report(None, checked.findings, stopped=True)
+        return Report(None, findings=checked.findings, stopped=True)
     report = Report(None, is_one_whole=True)
-    _add_colors(workspace, _findings_to_settle(checked.findings, checker), checker.images, report)
+    _add_colors(workspace, _findings_to_settle(checked.findings, checker), options=checker.images, report=report)
     if report.outputs:  # A larger palette can change how an image is read, so check again with it.
         files = Unsaved({output.path: output.data for output in report.outputs}, workspace.files)
         with_new_colors = replace(checker, workspace=workspace.with_files(files))
         checked = check_paths(with_new_colors, paths, run.jobs, progress=run.progress)
-    # A repeat would show once the finding that it repeats is accepted, so it is accepted too.
+    # A finding that was hidden because it repeats another would appear once that one is accepted, so accept both.
     new_findings = _findings_to_settle([*checked.findings, *checked.data.repeats], checker)
     to_accept = by_project([*checked.data.accepted, *new_findings], workspace)
     failed_files = {finding.file for finding in checked.findings if not can_accept(workspace, finding)}
-    for root in sorted({*to_accept, *filter(None, roots)}):
+    for root in sorted(to_accept.keys() | {root for root in roots if root}):
         with report.catching(root / BASELINE_NAME):
             baseline = Baseline(root, workspace.files)
             _renew_baseline(baseline, to_accept.get(root, []), checker, paths, failed_files, report)
@@ -238,7 +241,7 @@ def _renew_baseline(
 
     def was_checked(entry: Entry) -> bool:
         file = baseline.root / entry.path
-        if checker.change or str(file) in failed_files:
+        if checker.change or str(file) in failed_files:  # Neither a check of a change nor a failed check is complete.
             return False
         # A file that is gone may have moved anywhere in the project, so only a check of all of it counts.
         is_in_paths = checker.workspace.files.is_file(file) and any(is_inside(file, path) for path in paths)
@@ -289,9 +292,9 @@ def _palette_with_colors_of(
     used, _ = index_colors(read_frames(image, workspace.files, options, hints=False).frames)
     lacking = [color for color in used if color not in palette.colors.values()]
     if len(lacking) > _MOST_NEW_COLORS:
-        raise PxlError(f"there are more than {_MOST_NEW_COLORS}")
-    named = {color for finding in findings for color in finding.about}
-    lacking = [color for color in lacking if to_hex(color) in named]
+        raise PxlError(f"there are more than {_MOST_NEW_COLORS}")  # `_add_colors` puts this into a longer sentence.
+    reported_colors = {hex_color for finding in findings for hex_color in finding.about}
+    lacking = [color for color in lacking if to_hex(color) in reported_colors]
     if not lacking:
         return {}
     path = Path(palette.span.source.name)
@@ -299,7 +302,7 @@ def _palette_with_colors_of(
     # The new tokens are named in the same way as those that the palette has.
     has_hex_names = any(token.name == hex_name(token.color) for token in palette.tokens)
     name_for = hex_name if has_hex_names else color_name
-    added = {namer.claim(name_for(color)): color for color in lacking}
+    added = {namer.claim(name_for(color)): color for color in lacking}  # `claim` makes each name unique.
     data = _extended_palette_file(workspace, path, palette, added)
     report.remarks += [Remark(f"added {to_hex(added[name])} as {quoted(name)}", file=str(path)) for name in added]
     return {path: data}
@@ -308,7 +311,8 @@ def _palette_with_colors_of(
 def _extended_palette_file(workspace: Workspace, path: Path, palette: Palette, added: dict[str, RGBA]) -> bytes:
     """Return the palette file with these colours added, and the rest of it as it is written."""
     refusal = PxlError(f"they cannot be added to {path}")
-    if not workspace.files.is_file(path) or not palette.span.source.text:
+    is_text_file = workspace.files.is_file(path) and palette.span.source.text  # It is neither built in nor an image.
+    if not is_text_file:
         raise refusal
     old = workspace.files.read(path)
     if is_source(path):
@@ -321,7 +325,7 @@ def _extended_palette_file(workspace: Workspace, path: Path, palette: Palette, a
     added_text = palette_file_text(Palette(palette.name, added), suffix)
     new_lines = added_text.splitlines()[-len(added) :]  # After its header, each format has one line for each colour.
     text = "\n".join([decode(old, path).rstrip("\n"), *new_lines, ""])
-    if suffix == ".pal":
+    if suffix == ".pal":  # Its header has the number of colours, which must grow too.
         text = _PAL_HEADER.sub(lambda header: f"{header['start']}{int(header['count']) + len(added)}", text)
     with suppress(PxlError):  # Read the result back, because the format may be unable to store alpha.
         data = encoded_like(text, old)

@@ -31,7 +31,7 @@ def stale_swaps(workspace: Workspace, paths: Iterable[Path], change: Change | No
             swap = _Swap(workspace, swap_file)
             for image in images:
                 is_added = change and change.is_added(image)
-                is_new = is_added or not workspace.label_files.mentioning(image)
+                is_new = is_added or not workspace.label_files.mentioning(image)  # No label file lists it yet.
                 with suppress(PxlError):  # A file that cannot be read gets its own finding.
                     yield from swap.notes(image, is_new, changed)
 
@@ -47,7 +47,7 @@ def split_repeats(findings: Sequence[Finding]) -> tuple[list[Finding], list[Find
     repeats = []
     for stale in findings:
         if stale.rule == "stale_swap":
-            [swap_name] = stale.about
+            [swap_name] = stale.about  # This is the path from the original's folder to the swap's image.
             swap = Path(stale.file).parent / str(swap_name)
             for uneven in uneven_by_image.get(identity(swap), []):
                 if set(uneven.pixels) & set(stale.pixels):
@@ -79,14 +79,16 @@ class _Swap:
             self._by_pose = {_pose(original_image, self._original): swap_image}
 
     def notes(self, image: Path, is_new: bool, changed: Collection[str]) -> Iterator[Finding]:
-        """Compare one image of the original with the swap's image of the same pose, unless that has `changed` too."""
+        """Compare an image of the original with the swap's image of the same pose, unless that is among `changed`."""
         counterpart = self._by_pose.get(_pose(image, self._original))
-        if counterpart and identity(counterpart) not in changed:
-            yield from self._differences(image, counterpart)
-        elif not counterpart and is_new and self._by_pose:
+        swap_has_images = bool(self._by_pose)
+        if counterpart:
+            if identity(counterpart) not in changed:
+                yield from self._differences(image, counterpart)
+        elif is_new and swap_has_images:
             # A swap may always have had fewer frames, so only a new frame is reported as missing.
-            name = os.path.relpath(image, self._original.path.parent)
-            target = self._file.path.parent / name.replace(self._original.name, self._file.name, 1)
+            relative_path = os.path.relpath(image, self._original.path.parent)
+            target = self._file.path.parent / relative_path.replace(self._original.name, self._file.name, 1)
             if not os.path.lexists(target):
                 yield self._note(image, target, f"this frame is new, and the swap {quoted(self._file.name)} lacks it")
 
@@ -94,9 +96,10 @@ class _Swap:
         from pxl.labels.swaps import redrawn_pixels
         from pxl.services.check.image_files import ImageReader
 
-        reader = ImageReader(self._workspace, ImageOptions(), {})
+        reader = ImageReader(self._workspace, ImageOptions(), paths_to={})
         file = reader.read(image)
-        frames, swapped = file.image.picture.frames, reader.read(counterpart).image.picture.frames
+        frames = file.image.picture.frames
+        swapped = reader.read(counterpart).image.picture.frames
         if [frame.shape for frame in frames] != [frame.shape for frame in swapped]:
             yield self._note(image, counterpart, f"its swap {counterpart} has another size or number of frames")
             return
@@ -114,7 +117,7 @@ class _Swap:
         if sequence_of(self._workspace, image, ImageOptions()):
             words += ["--sprite", image.stem]
         if target.suffix.lower() in LAYERED_SUFFIXES:
-            words.append("--force")
+            words.append("--force")  # Without this flag, pxl does not overwrite a file with layers.
         advice = f"if this is the newer of the two, run `{command(words)}`"
         about = (json_path(os.path.relpath(target, image.parent)),)
         points = pixels_of(where)

@@ -27,31 +27,31 @@ from pxl.workspace.workspace import Workspace
 
 
 def start_touchups(workspace: Workspace, paths: Sequence[Path], by: float | None, sprite: str | None) -> Report[None]:
-    """Start touch-ups at the size `by`, or at each size that the project builds, for the sprites that lack one."""
-    if by == 1:
+    """Start touch-ups for the sprites that lack one, at the scale factor `by` or at each that the project builds."""
+    if by == 1:  # The factor 1 scales nothing, so the artist should paint on the original itself.
         raise UsageError("at its own size, paint the original", "--by")
     with checking("--by"):
         Sizing(1 if by is None else by).scaling()  # This raises if the size is not allowed.
     report = Report(None)
-    for source in join_sequences(workspace, workspace.gather(paths, ART_SUFFIXES, report.findings)):
-        with report.catching(source.path):
-            for outputs in _start(workspace, source, by, sprite, report.remarks):
+    for art in join_sequences(workspace, workspace.gather(paths, ART_SUFFIXES, report.findings)):
+        with report.catching(art.path):
+            for outputs in _start(workspace, art, by, sprite, report.remarks):
                 Writer().write(*outputs)
                 report.outputs += outputs
     return report
 
 
 def _start(
-    workspace: Workspace, source: Input, by: float | None, sprite: str | None, remarks: list[Remark]
+    workspace: Workspace, art: Input, by: float | None, sprite: str | None, remarks: list[Remark]
 ) -> Iterator[list[Output]]:
     """Yield the files of a new touch-up of this art, for each size."""
-    if is_touchup(source.path):
+    if is_touchup(art.path):
         raise PxlError("this is a touch-up already", "paint it; --confirm says that it fits its original")
-    # If the image has been imported, its source is the original. The size plays no part in finding that.
-    originals = Touchup.new(source.path.parent, source.stem, factor=1, number=1).originals(workspace)
-    original = original_art(workspace, [*filter(is_source, originals), source.path])
+    # If the image has been imported, its source is the original. A touch-up of any size would find the same one.
+    originals = Touchup.new(art.path.parent, art.stem, factor=1, number=1).originals(workspace)
+    original = original_art(workspace, [*filter(is_source, originals), art.path])
     if not original:
-        if source.is_named:
+        if art.is_named:
             raise PxlError("this file has no sprite")
         return
     raise_first_error(original.findings)
@@ -59,18 +59,20 @@ def _start(
     if by is None and not built:
         raise PxlError("no atlas takes this at another size", "give --by, or set sizes for its atlas in pxl.toml")
     if by is not None and by not in built:
-        remarks.append(Remark(f"no atlas takes this at size {by:g} yet", "warning", file=str(source.path)))
+        remarks.append(Remark(f"no atlas takes this at size {by:g} yet", "warning", file=str(art.path)))
     asset = load(workspace, original.path)  # Scaling needs the tokens, which `original_art` does not work out.
     wanted = named_drawings(asset if sprite is None else only(asset, sprite))
     chosen_sizings = list(built.values()) if by is None else [built.get(by, Sizing(by))]
     for sizing in chosen_sizings:
-        scaled = sizing.scaling()(asset)
+        scale = sizing.scaling()
+        scaled = scale(asset)
         existing = _touchups_of(workspace, asset.path, sizing.by)
         covered = {match.sprite for match in used_matches(workspace.files, existing, asset, scaled)}
         names = [name for name in wanted if name not in covered]
         if names:
             last_number = max((touchup.number for touchup in existing if touchup.stem == asset.stem), default=0)
-            yield _files(Touchup.new(asset.path.parent, asset.stem, sizing.by, last_number + 1), asset, scaled, names)
+            new_touchup = Touchup.new(asset.path.parent, asset.stem, sizing.by, last_number + 1)
+            yield _files(new_touchup, asset, scaled, names)
         else:
             remarks.append(Remark(f"paint {listed(touchup.path.name for touchup in existing)}, which is there already"))
 
@@ -80,7 +82,7 @@ def _built_sizes(workspace: Workspace, path: Path) -> dict[float, Sizing]:
     config = workspace.checked_config(path)
     built: dict[float, Sizing] = {}
     for table in tables_taking(path, config):
-        if table.keys[0] == "atlases":
+        if table.keys[0] == "atlases":  # The table is headed [atlases.NAME] in pxl.toml.
             built |= {sizing.by: sizing for sizing in sizings(config, table) if sizing.by != 1}
     return built
 
@@ -134,7 +136,8 @@ def _confirmed(workspace: Workspace, touchup: Touchup, remarks: list[Remark]) ->
     record = touchup.record(workspace.files)
     if not record:
         sizing = _built_sizes(workspace, asset.path).get(touchup.factor, Sizing(touchup.factor))
-        record = assumed_record(touchup, asset, sizing.scaling()(load(workspace, asset.path)))
+        scale = sizing.scaling()
+        record = assumed_record(touchup, asset, scale(load(workspace, asset.path)))
     cells = []
     for match in matches(workspace.files, records | {touchup: record}, asset):
         if match.touchup != touchup:
@@ -145,7 +148,7 @@ def _confirmed(workspace: Workspace, touchup: Touchup, remarks: list[Remark]) ->
         elif match.is_painted:
             text = f"the cell of {listed([match.cell.sprite])} is no longer used"
             remarks.append(Remark(text, file=str(touchup.path)))
-        else:  # It still shows the old sprite, so painting it later must count as stale.
+        else:  # The cell still shows the old sprite. Keeping its old fingerprint makes later paint on it stale.
             cells.append(match.cell)
     return _record_output(touchup, msgspec.structs.replace(record, cells=cells))
 

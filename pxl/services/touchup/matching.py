@@ -23,7 +23,7 @@ from pxl.services.transform.sheet_layout import with_drawings
 from pxl.transforms.scale.methods import scaled_size
 from pxl.workspace.files import Files
 
-_LONGEST_ROW = 16
+_MOST_IN_SINGLE_ROW = 16
 
 
 class _Identity(NamedTuple):
@@ -39,16 +39,17 @@ class Match:
     touchup: Touchup
     cell: Cell
     pixels: Pixels
-    sprite: str | None = None  # What it now stands for. None if that is gone, or has another size.
+    sprite: str | None = None  # The name of that sprite, or None if the sprite is gone or has another size.
     is_current: bool = False  # True if that sprite has not changed since the cell was made.
 
     @property
     def is_painted(self) -> bool:
+        """Whether the pixels differ from those that the scaler made."""
         return fingerprint(self.pixels) != self.cell.scaled
 
     @property
     def is_used(self) -> bool:
-        """An artist's work stays in use while it is stale. A cell that was left alone gives way to the scaler."""
+        """Whether a build uses the cell. After its sprite has changed, it is used only if the artist painted on it."""
         return self.sprite is not None and (self.is_current or self.is_painted)
 
 
@@ -60,8 +61,9 @@ def new_record(asset: Asset, scaled: Asset, names: Sequence[str]) -> Record:
         corners = [(box.left, box.top) for box in scaled.layout.cells]
         size = scaled.layout.size
     else:
-        columns = len(names) if len(names) <= _LONGEST_ROW else ceil(sqrt(len(names)))
-        corners, size = grid_corners(max(width for width, _ in sizes), [height for _, height in sizes], columns, 0)
+        columns = len(names) if len(names) <= _MOST_IN_SINGLE_ROW else ceil(sqrt(len(names)))
+        column_width = max(width for width, _ in sizes)
+        corners, size = grid_corners(column_width, [height for _, height in sizes], columns, gap=0)
     limits.check_size("the touch-up", *size, limits.IMAGE_SIDE, "choose one sprite with --sprite")
     cells = [
         Cell(name, (*corner, *cell_size), fingerprint(originals[name].pixels), fingerprint(results[name].pixels))
@@ -73,8 +75,8 @@ def new_record(asset: Asset, scaled: Asset, names: Sequence[str]) -> Record:
 def assumed_record(touchup: Touchup, asset: Asset, scaled: Asset) -> Record:
     """Make a record for a touch-up that has none, assuming that it was painted for the art as it is now."""
     names = list(named_drawings(asset))
-    is_one_frame = touchup.stem != asset.stem and touchup.stem in names
-    return new_record(asset, scaled, [touchup.stem] if is_one_frame else names)
+    is_named_after_frame = touchup.stem != asset.stem and touchup.stem in names
+    return new_record(asset, scaled, [touchup.stem] if is_named_after_frame else names)
 
 
 def matches(files: Files, records: Mapping[Touchup, Record], asset: Asset) -> list[Match]:
@@ -83,16 +85,16 @@ def matches(files: Files, records: Mapping[Touchup, Record], asset: Asset) -> li
     if not found:
         return found
     # Painted cells get the first choice of sprites, and then the cells of later touch-ups.
-    cells = sorted(found, key=lambda match: (not match.is_painted, -match.touchup.number))
+    cells = sorted(found, key=lambda match: (match.is_painted, match.touchup.number), reverse=True)
     drawings = named_drawings(asset)
     factor = found[0].touchup.factor
     samples = [_sampled(drawing.pixels, factor) for drawing in drawings.values()]
-    old = [_Identity(match.pixels.shape, match.cell.original, match.cell.sprite) for match in cells]
+    old = [_Identity(match.pixels.shape, digest=match.cell.original, name=match.cell.sprite) for match in cells]
     new = [
         _Identity(sample.shape, fingerprint(drawing.pixels), name)
         for sample, (name, drawing) in zip(samples, drawings.items())
     ]
-    # Pixels count before names, so that a sprite may be renamed or moved.
+    # Each step pairs only what is still unpaired. Pixels count before names, so that a sprite may be renamed or moved.
     pairing = Pairing([match.pixels for match in cells], samples)
     pairing.by_key(old, new)
     pairing.by_key([(cell.shape, cell.digest) for cell in old], [(sprite.shape, sprite.digest) for sprite in new])
@@ -116,6 +118,7 @@ def _sampled(pixels: Pixels, factor: float) -> Pixels:
     """Scale by taking the old pixel under each new pixel's centre, as a quick stand-in for the real scaler."""
     old_width, old_height = size_of(pixels)
     width, height = scaled_size((old_width, old_height), factor)
+    # The centre of pixel i is at i + 0.5. Doubling both sides of the division keeps it in whole numbers.
     rows = (2 * np.arange(height) + 1) * old_height // (2 * height)
     columns = (2 * np.arange(width) + 1) * old_width // (2 * width)
     return np.asarray(pixels[np.ix_(rows, columns)])
@@ -130,7 +133,8 @@ def _cells(files: Files, touchup: Touchup, record: Record, asset: Asset) -> Iter
             raise PxlError(message, "export it at the size that it had, without enlarging or cropping it")
     for cell in record.cells:
         pixels = picture[cell.box.slices]
-        if not pixels.size or size_of(pixels) != (cell.box.width, cell.box.height):
+        is_inside = pixels.size > 0 and size_of(pixels) == (cell.box.width, cell.box.height)
+        if not is_inside:
             message = f"the rectangle of {listed([cell.sprite])} lies outside the picture"
             raise PxlError(message, "restore this record", span=Span.of_file(touchup.record_path))
         if asset.layout.key:
@@ -141,7 +145,7 @@ def _cells(files: Files, touchup: Touchup, record: Record, asset: Asset) -> Iter
 def retouched(files: Files, touchups: Sequence[Touchup], asset: Asset, scaled: Asset) -> Asset:
     """Put an artist's pixels in place of the scaler's, with tokens, so that variants can recolour them.
 
-    What the scaler could not keep in a sprite that was painted over is no longer reported.
+    The scaler's findings about a sprite are dropped if the artist has painted over it.
     """
     drawings = named_drawings(scaled)
     replacements = {drawing: drawing for drawing in drawings.values()}
@@ -157,8 +161,9 @@ def retouched(files: Files, touchups: Sequence[Touchup], asset: Asset, scaled: A
 
 
 def _repainted(drawing: Drawing, pixels: Pixels) -> Drawing:
-    """Return the drawing with these pixels. They get their tokens as a changed frame gets its labels."""
+    """Return the drawing with these pixels. Their tokens are carried over from the drawing's old pixels."""
     palette = replace(drawing.palette, colors={token.name: token.color for token in drawing.tokens})
     labels = Labels(palette, [map_in(palette, drawing)])
     labelling = labels.read([clear_hidden_colors(pixels.copy())])
-    return replace(drawing, palette=labelling.palette, flat=labelling.maps[0], regions=())
+    [token_map] = labelling.maps
+    return replace(drawing, palette=labelling.palette, flat=token_map, regions=())

@@ -16,7 +16,7 @@ from pxl.workspace.sequences import frame_number, join_sequences
 from pxl.workspace.workspace import Workspace
 
 VERSION = 1
-_NAME = re.compile(r"(.+)@([0-9]+(?:\.[0-9]+)?)x(?:-([0-9]{1,4}))?")
+_NAME = re.compile(r"(?P<stem>.+)@(?P<factor>[0-9]+(?:\.[0-9]+)?)x(?:-(?P<number>[0-9]{1,4}))?")
 _Place = Annotated[int, msgspec.Meta(ge=0, le=limits.IMAGE_SIDE)]
 
 
@@ -40,8 +40,9 @@ class Record(msgspec.Struct):
     cells: list[Cell]
 
     def encoded(self) -> bytes:
-        """One cell to a line, so that a change reads well in a diff."""
-        cells = b",\n".join(b"  " + msgspec.json.format(msgspec.json.encode(cell), indent=0) for cell in self.cells)
+        """Return JSON with one cell on each line, so that a change reads well in a diff."""
+        lines = [msgspec.json.format(msgspec.json.encode(cell), indent=0) for cell in self.cells]
+        cells = b",\n".join(b"  " + line for line in lines)
         return b'{"version": %d, "size": [%d, %d], "cells": [\n%s\n]}\n' % (self.version, *self.size, cells)
 
 
@@ -55,7 +56,7 @@ def fingerprint(pixels: Pixels) -> str:
 
 
 class Touchup(NamedTuple):
-    """`run@0.5x.touchup.png`. Sprites that were added later are in `run@0.5x-2.touchup.png`."""
+    """A file such as `run@0.5x.touchup.png`. Sprites that were added later are in `run@0.5x-2.touchup.png`."""
 
     path: Path
     stem: str
@@ -68,15 +69,15 @@ class Touchup(NamedTuple):
         if not match:
             advice = f"name it after its original and its size, as hero@0.5x{TOUCHUP_SUFFIX}"
             raise PxlError("this touch-up's name does not tell its size", advice, span=Span.of_file(path))
-        return cls(path, match[1], float(match[2]), int(match[3] or 1))
+        return cls(path, match["stem"], float(match["factor"]), int(match["number"] or 1))
 
     @classmethod
     def new(cls, folder: Path, stem: str, factor: float, number: int) -> "Touchup":
-        later = f"-{number}" if number > 1 else ""
-        return cls(folder / f"{stem}@{factor:g}x{later}{TOUCHUP_SUFFIX}", stem, factor, number)
+        numbering = f"-{number}" if number > 1 else ""
+        return cls(folder / f"{stem}@{factor:g}x{numbering}{TOUCHUP_SUFFIX}", stem, factor, number)
 
     def is_at(self, factor: float) -> bool:
-        """A name keeps only six digits of a size."""
+        """Whether this touch-up is for that scale factor, to the six digits that a file name keeps."""
         return f"{self.factor:g}" == f"{factor:g}"
 
     @property
@@ -114,7 +115,8 @@ class Touchup(NamedTuple):
 
     def _may_be_named_after(self, image: Path) -> bool:
         numbered = frame_number(image)
-        return image.stem == self.stem or bool(numbered and numbered.stem in (self.stem, ""))
+        may_be_frame = numbered and numbered.stem in (self.stem, "")  # The stem of "1.png" is empty.
+        return image.stem == self.stem or bool(may_be_frame)
 
 
 def touchup_paths(files: Files, folder: Path) -> list[Path]:

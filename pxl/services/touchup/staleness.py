@@ -40,7 +40,7 @@ def touchups_beside(workspace: Workspace, inputs: Iterable[Input]) -> list[Path]
 
 
 def stale_touchups(workspace: Workspace, paths: Iterable[Path]) -> Iterator[Finding]:
-    groups: dict[tuple[tuple[Path, ...], float], list[Touchup]] = {}
+    groups: dict[tuple[tuple[Path, ...], float], list[Touchup]] = {}  # The key is the originals and the factor.
     for path in paths:
         try:
             touchup = Touchup.at(path)
@@ -56,7 +56,7 @@ def stale_touchups(workspace: Workspace, paths: Iterable[Path]) -> Iterator[Find
 
 
 def original_art(workspace: Workspace, originals: Iterable[Path]) -> Asset | None:
-    """Load the first of these files that has sprites or errors. A source may hold only an image's palette."""
+    """Load the first of these files that has sprites or errors. A source that only defines a palette is skipped."""
     assets = (load(workspace, path, analyze=False) for path in originals)
     return next((asset for asset in assets if asset.drawings or has_error(asset.findings)), None)
 
@@ -78,7 +78,7 @@ def _check(workspace: Workspace, originals: Sequence[Path], touchups: Sequence[T
             records[touchup] = record
         else:
             message = f"there is no {touchup.record_path.name} to say what this was made from"
-            yield _finding(touchup, message, f"if it is of the art as it is now, run {_confirm(touchup)}")
+            yield _finding(touchup, message, f"if it is of the art as it is now, run {_confirm_command(touchup)}")
     if not asset or has_error(asset.findings):
         return
     stale = [match for match in matches(workspace.files, records, asset) if match.is_painted and not match.is_current]
@@ -87,14 +87,15 @@ def _check(workspace: Workspace, originals: Sequence[Path], touchups: Sequence[T
         gone = [match.cell.sprite for match in stale if match.touchup == touchup and match.sprite is None]
         if changed:
             message = f"{listed(changed)} changed after this touch-up was painted, and the build still uses it"
-            advice = f"paint the change into it, or leave it as it is; then run {_confirm(touchup)}"
+            advice = f"paint the change into it, or leave it as it is; then run {_confirm_command(touchup)}"
             yield _finding(touchup, message, advice)
         if gone:
             message = f"what was painted for {listed(gone)} is not used: the sprite is gone, or has another size"
-            yield _finding(touchup, message, f"`pxl touchup` starts it anew; {_confirm(touchup)} forgets the old one")
+            advice = f"`pxl touchup` starts it anew; {_confirm_command(touchup)} forgets the old one"
+            yield _finding(touchup, message, advice)
 
 
-def _confirm(touchup: Touchup) -> str:
+def _confirm_command(touchup: Touchup) -> str:
     return f"`{command(['touchup', '--confirm', touchup.path])}`"
 
 
