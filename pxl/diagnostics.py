@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple
 
 Point = tuple[int, int]
 _MAX_NAMES_COMPARED = 5000  # The search for a misspelt name looks no further than this.
-# Control characters, and those that reorder a line.
+# Control characters, those that break or reorder a line, and surrogates, which stand for undecodable bytes.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # Curly quotes, no-break spaces, invisible characters and bytes that are not UTF-8.
 _MISTYPED = re.compile("[“”„‘’\xa0\u202f\u200b-\u200f\u2060\ufeff\udc80-\udcff]")
@@ -22,7 +22,7 @@ STDIN = Path("<stdin>")  # The name of source on standard input.
 
 
 class Source:
-    """A file's name and text. Lines are counted only when a finding needs them."""
+    """Any file's name and text. An image has no text. Lines are counted only when a finding needs them."""
 
     def __init__(self, name: str, text: str = "") -> None:
         self.name = name
@@ -40,7 +40,7 @@ class Source:
     def line_text(self, line: int) -> str:
         start = self.line_starts[line - 1]
         end = self.text.find("\n", start)
-        return self.text[start : None if end < 0 else end]
+        return self.text[start:end] if end >= 0 else self.text[start:]
 
 
 class Span(NamedTuple):
@@ -83,7 +83,7 @@ NOWHERE = Span.of_file("<memory>")
 
 
 class Severity(StrEnum):
-    """An error fails a command. A warning does only under `--strict`. A note is only shown."""
+    """An error fails a command. A warning fails it only under `--strict`. A note is only shown."""
 
     ERROR = "error"
     WARNING = "warning"
@@ -119,7 +119,7 @@ class Finding:
     # Related places. A note with empty text is not shown, but an ignore comment at its place silences the finding.
     notes: tuple[tuple[Span, str], ...] = field(default=(), repr=False)
     promoted: bool = field(default=False, repr=False)  # A warning that must fail, as under --strict.
-    frame: int | None = field(default=None, repr=False)  # Of an animated image, counted from 0.
+    frame: int | None = field(default=None, repr=False)  # The frame of an animated image, counted from 0.
     origin: Point = field(default=(0, 0), repr=False)  # The corner of the cell. Messages count `pixels` from here.
     fix: Fix | None = field(default=None, repr=False)
     is_note: bool = field(default=False, repr=False)  # It may be intended, so --strict lets it pass.
@@ -134,11 +134,12 @@ class Finding:
 
     @property
     def pixels_from_origin(self) -> tuple[Point, ...]:
-        return tuple((x - self.origin[0], y - self.origin[1]) for x, y in self.pixels)
+        left, top = self.origin
+        return tuple((x - left, y - top) for x, y in self.pixels)
 
     @property
     def with_remedy(self) -> str:
-        """The cause and the remedy, without the place."""
+        """The message followed by the suggestion, without the place."""
         return f"{self.message}; {self.suggestion}" if self.suggestion else self.message
 
     @property
@@ -176,7 +177,7 @@ class Remark(NamedTuple):
 
     @property
     def without_flags(self) -> str:
-        label = {"news": "", "loss": "warning"}.get(self.kind, self.kind)
+        label = {"news": "", "hint": "hint", "warning": "warning", "loss": "warning"}[self.kind]
         return ": ".join(filter(None, [self.file, label, self.text]))
 
     def __str__(self) -> str:
@@ -287,7 +288,7 @@ def finding_json(finding: Finding) -> dict[str, Any]:
         "suggestion": finding.suggestion,
         "sprite": finding.sprite,
         "pixels": finding.pixels_from_origin,
-        "origin": finding.origin if any(finding.origin) else None,
+        "origin": finding.origin if any(finding.origin) else None,  # The default, (0, 0), is left out.
         "fix": finding.fix.title if finding.fix else None,
     }
     return fields | {key: value for key, value in optional.items() if value}
@@ -303,7 +304,7 @@ def finding_lists(findings: Iterable[Finding]) -> dict[str, list[dict[str, Any]]
 
 def printable(text: object) -> str:
     """Escape control characters, so that the text stays on one line and cannot drive a terminal."""
-    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+    return UNPRINTABLE.sub(lambda match: ascii(match[0]).strip("'"), str(text))
 
 
 def quoted(text: Any) -> str:
@@ -313,7 +314,7 @@ def quoted(text: Any) -> str:
 
 
 def xy(point: Iterable[int]) -> str:
-    """A point or a step, as every message writes one.
+    """Format a point or an offset for a message.
 
     >>> xy([7, -1])
     '(7, -1)'
@@ -334,8 +335,8 @@ def listed(names: Iterable[Any], most: int = 8) -> str:
     >>> listed("abc", most=2)
     '"a", "b", ...'
     """
-    first = list(islice(names, most + 1))
-    return ", ".join(map(quoted, first[:most])) + (", ..." if len(first) > most else "")
+    taken = list(islice(names, most + 1))  # One extra name is taken, to learn whether any are left out.
+    return ", ".join(map(quoted, taken[:most])) + (", ..." if len(taken) > most else "")
 
 
 def mistyped(text: str) -> tuple[str, str] | None:
@@ -353,7 +354,7 @@ def mistyped(text: str) -> tuple[str, str] | None:
         return "a byte here is not UTF-8", "save the file as UTF-8"
     if letter in "\xa0\u202f":
         return f"a no-break space ({code}) is not allowed here", "type a plain space"
-    if letter.isprintable():
+    if letter in "“”„‘’":
         return f"a curly quote ({letter}) is not allowed here", 'use straight quotes (")'
     return f"an invisible character ({code}) is not allowed here", "delete it"
 
@@ -367,10 +368,11 @@ def did_you_mean(name: str, known: Iterable[str]) -> str | None:
     from rapidfuzz import fuzz, process, utils
 
     candidates = [candidate for candidate in islice(known, _MAX_NAMES_COMPARED) if candidate != name]
-    query = name[:60].lower()
+    query = name[:60].lower()  # A very long name would be slow to compare.
+    # The ratio measures how alike two names are, from 0 to 100. The processor makes it ignore case and punctuation.
     nearest = process.extractOne(query, candidates, scorer=fuzz.ratio, processor=utils.default_process, score_cutoff=65)
     if nearest:
-        candidate, _, _ = nearest
+        candidate, _score, _index = nearest
         return f"did you mean {quoted(candidate)}?"
     for candidate in candidates:
         if len(name) > 3 and query in candidate.lower():  # A shorter name would be in too many others by chance.

@@ -13,12 +13,12 @@ FRAMES = 10_000
 IMAGE_BYTES = 512 << 20
 # All the frames of one image file together.
 PICTURE_PIXELS = 2 * IMAGE_SIDE**2
-# Touched in flattening one Aseprite file, or on all the pages of one atlas.
+# The pixels touched in flattening one Aseprite file, and also the pixels on all the pages of one atlas.
 LAYER_PIXELS = 4 * PICTURE_PIXELS
-SLICE_KEYS = 1_000_000  # Slices or their keys, times frames.
+SLICE_KEYS = 1_000_000  # The number of Aseprite's slices, or of their keyframes, multiplied by the number of frames.
 SHEET_DATA_BYTES = 16 << 20  # A file that says where the frames of a sheet lie.
-CELLS = 1 << 18  # Of one sheet, empty ones included.
-DERIVATIONS = 64  # Shapes, pictures or animations, each made from the next.
+CELLS = 1 << 18  # The cells of one sheet, empty ones included.
+DERIVATIONS = 64  # The longest chain of shapes, pictures or animations in which each is made from the next.
 VARIABLE_DEPTH = 100
 COLOR_TEXT = 4096
 # Pixels touched while drawing one sprite: 64 layers that each cover the largest canvas.
@@ -34,10 +34,10 @@ CHUNK_EDIT_BYTES = 16 << 20
 CHUNK_PIXEL_BYTES = 256 << 20
 SEGMENT_BYTES = 16 << 20
 BUNDLE_NOTE_LENGTH = 10_000
-REPLAY_VALUES = 20_000_000  # In the JSON of one Pixie file.
+REPLAY_VALUES = 20_000_000  # The values in the JSON of one Pixie file.
 # Pixels written by all the ops of one replay: 4096 for each op that it may have.
 REPLAY_WORK = 1 << 32
-# The canvases after all the ops of one bundle, each of which is hashed.
+# The pixels hashed for one bundle. The whole canvas is hashed after each op.
 BUNDLE_WORK = 1 << 35
 SYNTAX_ERRORS_SHOWN = 10
 SYNTAX_ERRORS_SURVIVED = 200
@@ -88,7 +88,7 @@ class Budget:
     """Counts the pixels that drawing one object touches, and raises an error once they pass the limit."""
 
     def __init__(self) -> None:
-        self.left = DRAWING_WORK
+        self.left = DRAWING_WORK  # The pixels that may still be touched.
 
     def spend(self, pixels: int) -> None:
         self.left -= pixels

@@ -1,4 +1,4 @@
-"""How long work deep in one job shows how far it is, without each function on the way passing that on."""
+"""Lets a slow loop show its progress, although the functions that call it do not pass a progress bar down."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -6,18 +6,18 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
-Progress = Callable[[Iterable[Any], int], Iterable[Any]]  # Passes on so many items, and may show how far it is.
+Progress = Callable[[Iterable[Any], int], Iterable[Any]]  # Given items and their count, it yields them and shows a bar.
 
 _current: ContextVar[Progress | None] = ContextVar("progress", default=None)
 
 
 @contextmanager
 def shown_by(progress: Progress | None) -> Iterator[None]:
-    token = _current.set(progress)
+    previous_state = _current.set(progress)
     try:
         yield
     finally:
-        _current.reset(token)
+        _current.reset(previous_state)
 
 
 def tracked(items: Sequence[Item]) -> Iterable[Item]:

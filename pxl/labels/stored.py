@@ -28,15 +28,15 @@ class _Derived(NamedTuple):
     tokens: Ints  # -1 where the palette lacks the colour.
     expected: Ints  # The token that the most similar stored frame has at each pixel's place.
     doubt: Doubt
-    guarded: Mask = EMPTY  # The eyes whose loss would be reported if they were painted over.
-    guessed: int = 0  # How many pixels of shared colours lie elsewhere than in the stored frame.
+    guarded_eyes: Mask = EMPTY  # The eyes whose loss would be reported if they were painted over.
+    guessed_count: int = 0  # How many pixels of shared colours lie elsewhere than in the stored frame.
 
 
 class Labels:
     def __init__(self, palette: Palette, maps: Sequence[Ints] = ()) -> None:
         self.palette = palette
         self.references = References()
-        self._stored_by_pixels: dict[tuple[int, bytes], Ints] = {}
+        self._stored_by_pixels: dict[tuple[int, bytes], Ints] = {}  # The keys are a frame's height and its bytes.
         # The last colour is that of an empty pixel, whose token is -1.
         self._token_colors = packed_colors([*palette.colors.values(), (0, 0, 0, 0)])
         self._face_tokens = FaceTokens(palette)
@@ -45,7 +45,7 @@ class Labels:
 
     def store(self, tokens: Ints) -> None:
         colors = self._token_colors[tokens]
-        self.references.add(Reference(colors, tokens, self._in_mirror))
+        self.references.add(Reference(colors, tokens, in_mirror=self._in_mirror))
         self._stored_by_pixels.setdefault((len(colors), colors.tobytes()), tokens)
 
     @cached_property
@@ -54,8 +54,9 @@ class Labels:
         colors = self.palette.colors
         indexes = []
         for name, color in colors.items():
-            has_twin = colors.get(other_side(name)) == color
-            indexes.append(self.palette.indexes[other_side(name) if has_twin else name])
+            twin = other_side(name)  # This swaps left and right in the name.
+            has_twin_of_same_color = colors.get(twin) == color
+            indexes.append(self.palette.indexes[twin if has_twin_of_same_color else name])
         return np.array(indexes, np.int32)
 
     @cached_property
@@ -66,6 +67,7 @@ class Labels:
 
     @cached_property
     def _shared_anchors(self) -> frozenset[str]:
+        """The names of the anchors whose colour another token has too."""
         tokens = zip(self.palette.tokens, self._is_shared)
         return frozenset(token.name for token, is_shared in tokens if is_shared and token.role is Role.ANCHOR)
 
@@ -76,14 +78,14 @@ class Labels:
         """
         known: dict[tuple[int, bytes], _Derived] = {}
         derived = []
-        for frame, usual in zip(frames, by_color(self.palette, frames)):
-            key = len(frame), frame.tobytes()
-            if key in self._stored_by_pixels:
-                tokens = self._stored_by_pixels[key]
-                known[key] = _Derived(tokens, expected=tokens, doubt=Doubt())
-            elif key not in known:
-                known[key] = self._derive(Frame(packed(frame)), usual)
-            derived.append(known[key])
+        for frame, usual_tokens in zip(frames, by_color(self.palette, frames)):
+            height_and_bytes = len(frame), frame.tobytes()
+            if height_and_bytes in self._stored_by_pixels:
+                tokens = self._stored_by_pixels[height_and_bytes]
+                known[height_and_bytes] = _Derived(tokens, expected=tokens, doubt=Doubt())
+            elif height_and_bytes not in known:
+                known[height_and_bytes] = self._derive(Frame(packed(frame)), usual_tokens)
+            derived.append(known[height_and_bytes])
         token_maps = [frame.tokens for frame in derived]
         labelling = Labelling(self.palette, token_maps, [frame.doubt for frame in derived])
         return with_new_colors(labelling, frames, [frame.expected for frame in derived], recolorable)
@@ -91,10 +93,10 @@ class Labels:
     def _derive(self, frame: Frame, usual: Ints) -> _Derived:
         """Label a frame that is not stored. `usual` holds the token that each pixel's colour has by default."""
         has_shared_color = self._is_shared[usual]
-        matches = self.references.best_matches(frame) if frame.counts else []
+        matches = self.references.best_matches(frame) if frame.counts else []  # A blank frame has no colour counts.
         if not matches:
-            doubt = Doubt(Mask.of(has_shared_color), self._shared_anchors)
-            return _Derived(usual, np.full_like(usual, NONE), doubt)
+            doubt = Doubt(unsure=Mask.of(has_shared_color), unchecked=self._shared_anchors)
+            return _Derived(usual, expected=np.full_like(usual, NONE), doubt=doubt)
         best_match, *other_matches = matches
         carried = carry(best_match, frame)
         tokens = carried.labels
@@ -111,21 +113,22 @@ class Labels:
 
         face = compare_face(best_match, frame, tokens, self._face_tokens)
         guessed = int(np.count_nonzero(self._is_shared[tokens] & ~carried.in_place))
-        return _Derived(tokens, carried.under, self._doubt(tokens, unsure, face), face.eyes, guessed)
+        doubt = self._doubt(tokens, unsure, face)
+        return _Derived(tokens, expected=carried.under, doubt=doubt, guarded_eyes=face.eyes, guessed_count=guessed)
 
     def _doubt(self, tokens: Ints, unsure: Bits, face: Face) -> Doubt:
         """Return what is uncertain in a derived frame, including the tokens whose relationships are not checked."""
         names = list(self.palette.colors)
         unchecked = {names[index] for index in np.unique(tokens[unsure]).tolist()}
-        # On the same face the anchors are known, even if one has slipped. On a new pose their places are guessed.
+        # If the face is as in the stored frame, its anchors are known even if one has moved. Else they are guessed.
         if face.is_same:
             unchecked -= self._shared_anchors
         else:
             unchecked |= self._shared_anchors
         if face.retouched:  # An artist may narrow one eye, which must not fail a relationship that was only guessed.
             unchecked.update(link.subject for link in self.palette.relationships if is_guessed_eye_link(link))
-        lost = {names[index]: place for index, place in face.lost.items()}
-        return Doubt(Mask.of(unsure), frozenset(unchecked), lost=lost, retouched=face.retouched)
+        lost_eyes = {names[index]: place for index, place in face.lost.items()}
+        return Doubt(Mask.of(unsure), frozenset(unchecked), lost=lost_eyes, retouched=face.retouched)
 
     def can_derive(self, drawing: Drawing) -> bool:
         """Return whether the frame is derived exactly and with no doubt, and an erased eye would be noticed in it."""
@@ -133,15 +136,17 @@ class Labels:
         [usual] = by_color(self.palette, [drawing.pixels])
         derived = self._derive(Frame(self._token_colors[tokens]), usual)
         # A frame that is only derived by luck would lose its labels when it is next redrawn.
-        has_few_guesses = derived.guessed <= _MOST_GUESSED * int(np.count_nonzero(tokens >= 0))
+        painted_count = int(np.count_nonzero(tokens >= 0))
+        has_few_guesses = derived.guessed_count <= _MOST_GUESSED * painted_count
         has_doubt = derived.doubt.unsure or derived.doubt.lost or derived.doubt.retouched
-        are_eyes_guarded = derived.guarded.holds(Mask.of(self._face_tokens.is_eye[tokens]))
+        eyes = Mask.of(self._face_tokens.is_eye[tokens])
+        are_eyes_guarded = derived.guarded_eyes.holds(eyes)
         return has_few_guesses and not has_doubt and are_eyes_guarded and np.array_equal(derived.tokens, tokens)
 
 
 def storable_palette(guessed: Palette) -> Palette:
     """Keep only the guessed relationships that survive a new pose: ramps, and those between eyes."""
-    links = list(guessed.derivations)
+    links = list(guessed.derivations)  # These tie each shade to its base colour.
     for link in guessed.relationships:
         if _is_between_eyes(link):
             links.append(link._replace(optional=True))
@@ -158,7 +163,7 @@ def is_guessed_eye_link(link: Relationship) -> bool:
 
 
 def frames_to_store(drawings: Sequence[Drawing]) -> list[Drawing]:
-    """Choose frames from which all the others can be derived, sorted by name. All are distinct, with one palette."""
+    """Choose frames from which the rest can be derived, sorted by name. `drawings` must differ and share a palette."""
     palette = drawings[0].palette
     drawings = sorted(drawings, key=lambda drawing: drawing.name)
     stored: set[Drawing] = set()
@@ -174,7 +179,7 @@ def frames_to_store(drawings: Sequence[Drawing]) -> list[Drawing]:
         for drawing in drawings:
             if drawing in stored:
                 continue
-            # A frame is derived again only if it would now be compared with other references.
+            # A frame is tried again only if its references have changed. The ids of their token maps identify them.
             references = [id(reference.labels) for reference in labels.references.likeliest(frames[drawing])]
             if last_references.get(drawing) != references and not labels.can_derive(drawing):
                 stored.add(drawing)
@@ -186,4 +191,5 @@ def frames_to_store(drawings: Sequence[Drawing]) -> list[Drawing]:
 
 def map_in(palette: Palette, drawing: Drawing) -> Ints:
     """Return a drawing's tokens as indexes into a palette that has all of them."""
-    return renumbered(drawing.token_map, [palette.indexes.get(token.name, NONE) for token in drawing.tokens])
+    new_indexes = [palette.indexes.get(token.name, NONE) for token in drawing.tokens]
+    return renumbered(drawing.token_map, new_indexes)

@@ -40,7 +40,7 @@ class LabelFile:
     labels: "Labels"
     original: "LabelFile | None" = None  # Only a swap has an original, whose labels it shares.
     colors: "SwapColors" = field(default_factory=dict)
-    confidence: Mapping[str, float] = field(default_factory=dict)  # For each part that nobody has confirmed.
+    confidence: Mapping[str, float] = field(default_factory=dict)  # How sure the guess of each unconfirmed part is.
 
     @property
     def name(self) -> str:
@@ -64,7 +64,7 @@ class LabelFile:
 
     @property
     def sources(self) -> list[Path]:
-        """The files that the labels are read from."""
+        """The files that the labels are read from, each once: this one, a swap's original, and the palette's."""
         palette_file = Path(self.labels.palette.span.source.name)
         return list(dict.fromkeys([self.path, (self.original or self).path, palette_file]))
 
@@ -81,7 +81,8 @@ def folder_above(folder: Path) -> Path:
 def written_name(image: Path, label_file: Path) -> str:
     """Return an image's path as a label file lists it. Raises PxlError if the two lie too far apart."""
     parts = Path(os.path.relpath(image, label_file.parent)).parts
-    if parts[0] == ".." or len(parts) > MOST_FOLDERS_ABOVE + 1:
+    folders_down = len(parts) - 1
+    if parts[0] == ".." or folders_down > MOST_FOLDERS_ABOVE:
         message = f"{image} is too far from this label file"
         advice = f"it must lie in the same folder, or at most {MOST_FOLDERS_ABOVE} folders down"
         raise PxlError(message, advice, span=Span.of_file(label_file))
@@ -93,7 +94,7 @@ def _with_folders_above(folder: str) -> list[Path]:
     folders = [Path(folder)]
     for _ in range(MOST_FOLDERS_ABOVE):
         folders.append(folder_above(folders[-1]))
-    return list(dict.fromkeys(folders))
+    return list(dict.fromkeys(folders))  # The root of the file system is its own parent, so it may be repeated.
 
 
 class LabelFiles:
@@ -124,8 +125,8 @@ class LabelFiles:
     def _index_by_image(self, folder: Path) -> dict[str, list[Path]]:
         index: dict[str, list[Path]] = {}
         for path, images in self.mentions(folder).items():
-            for image in dict.fromkeys(map(identity, images)):
-                index.setdefault(image, []).append(path)
+            for image_identity in dict.fromkeys(map(identity, images)):
+                index.setdefault(image_identity, []).append(path)
         return index
 
     def folders_for(self, image: Path) -> list[Path]:
@@ -134,11 +135,11 @@ class LabelFiles:
 
     def mentioning(self, image: Path) -> list[Path]:
         """Return the label files whose text has the image's name. They may be damaged."""
-        name = identity(image)
-        return [path for folder in self.folders_for(image) for path in self._by_image(folder).get(name, ())]
+        image_id = identity(image)
+        return [path for folder in self.folders_for(image) for path in self._by_image(folder).get(image_id, ())]
 
     def _find_paths_near(self, folder: Path) -> list[Path]:
-        """Return the label files in a folder and in its sibling folders. A swap and its original lie this near."""
+        """Return the label files in a folder and in its sibling folders, which is where a swap's original may lie."""
         folders = [folder]
         if not self._is_project_root(folder):
             parent = folder_above(folder)
@@ -146,16 +147,16 @@ class LabelFiles:
                 folder_names, _ = self._files.entries(parent)
                 siblings = [parent / name for name in folder_names]
                 folders += [sibling for sibling in siblings if not self._is_project_root(sibling)]
-        # `folder` is also among the siblings. It is read last, so that its files keep the caller's spelling.
+        # `folder` is also among the siblings. Reversed, it is read last, so its paths keep the caller's spelling.
         paths = {identity(path): path for nearby in reversed(folders) for path in self.mentions(nearby)}
         return sorted(paths.values())
 
     def _find_is_project_root(self, folder: Path) -> bool:
-        """Whether a project or a repository begins here. Labels never link two of those."""
+        """Whether a project or a repository begins here. A swap's original is never sought in another project."""
         return self._files.is_file(folder / FILE_NAME) or os.path.lexists(folder / ".git")
 
     def swap_area(self, folder: Path) -> str:
-        """Return a key that two folders share if a swap in one may have its original in the other."""
+        """Return a text that two folders share if a swap in one may have its original in the other."""
         if self._is_project_root(folder):
             return f"only {identity(folder)}"
         return f"below {identity(folder_above(folder))}"
@@ -165,14 +166,16 @@ class LabelFiles:
         paths = {identity(path): path for folder in folders for path in self._paths_near(folder)}
         for path in paths.values():
             with suppress(PxlError):
-                if not self.open(path).original:
-                    yield self.open(path)
+                file = self.open(path)
+                if not file.original:  # Only a swap has an original.
+                    yield file
 
     def left_behind_by(self, image: Path) -> Path | None:
         """Return a nearby label file that lists an image of this name, though all its images are missing."""
         return self._orphans_near(image.parent).get(image.name)
 
     def _find_orphans_near(self, folder: Path) -> dict[str, Path]:
+        """Return the nearby label files whose images are all missing, by the name of each of those images."""
         images_of = {path: self.mentions(path.parent)[path] for path in self._paths_near(folder)}
         orphans = [path for path, images in images_of.items() if not any(map(self._files.is_file, images))]
         return {image.name: path for path in orphans for image in images_of[path]}
@@ -181,7 +184,7 @@ class LabelFiles:
         """Return the label files of an original's swaps. A damaged file is skipped here, and reported when used."""
         swaps = []
         for path, text in self._swap_texts(original.parent).items():
-            if original.name not in text:
+            if original.name not in text:  # Searching the text is much quicker than parsing it.
                 continue
             with suppress(PxlError):
                 file = self.open(path)
@@ -230,7 +233,7 @@ class LabelFiles:
             advice = "if the original has moved, write its new place in swap_of"
             raise PxlError(message, advice, rule="unresolved_import", span=span)
         original = self.open(original_path)
-        return LabelFile(path, images, original.labels, original, definition.colors)
+        return LabelFile(path, images, original.labels, original=original, colors=definition.colors)
 
     def _is_original(self, path: Path) -> bool:
         if not (is_label_file(path) and self._files.is_file(path)):
@@ -264,17 +267,17 @@ def _image_names(text: str) -> Iterator[str]:
 def _labels(module: Module, definition: LabelsDef) -> "Labels":
     from pxl.labels.stored import Labels, map_in
 
-    assert definition.palette
+    assert definition.palette  # Only a swap has no palette.
     findings: list[Finding] = []
     palette = module.palette(definition.palette, findings)
-    drawn = [module.drawn(name) for name in sorted(module.document.sprites)]
-    findings += [finding for sprite in drawn for finding in sprite.findings]
+    stored_frames = [module.drawn(name) for name in sorted(module.document.sprites)]
+    findings += [finding for frame in stored_frames for finding in frame.findings]
     _raise_damage(findings)
-    return Labels(palette, [map_in(palette, sprite.drawing) for sprite in drawn if sprite.drawing])
+    return Labels(palette, [map_in(palette, frame.drawing) for frame in stored_frames if frame.drawing])
 
 
 def _raise_damage(findings: Sequence[Finding]) -> None:
     for finding in findings:
         if finding.severity == "error" or finding.rule in _DAMAGE:
-            rule = finding.rule if finding.severity == "error" else "invalid_value"
+            rule = finding.rule if finding.severity == "error" else "invalid_value"  # A warning's rule would not fail.
             raise PxlError(f"these labels cannot be used: {finding.with_remedy}", _REMEDY, rule=rule, span=finding.span)

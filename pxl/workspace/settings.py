@@ -56,7 +56,7 @@ class Config:
 
     def matches(self, path: Path, globs: list[str]) -> bool:
         """Whether a glob names `path`, counted from the project's root or from its source folder."""
-        bases = {self.root, self.src} if self.root and globs else ()
+        bases = {self.root, self.src} if self.root and globs else ()  # Outside a project, nothing matches.
         return any(matches(glob, path, base) for base in bases for glob in globs)
 
     def artwork(self, path: Path) -> dict[str, Any]:
@@ -70,18 +70,19 @@ class Config:
 
     def _tables_naming(self, path: Path) -> list[dict[str, Any]]:
         if path not in self._tables_by_image:
-            name = _searchable(os.path.abspath(path))
-            candidates = [(glob, table) for glob, words, table in self._artwork_tables if _has_all(name, words)]
+            # Only the globs whose plain words are all in the path need the slower, full match.
+            path_text = _searchable(os.path.abspath(path))
+            candidates = [(glob, table) for glob, words, table in self._artwork_tables if _has_all(path_text, words)]
             self._tables_by_image[path] = [table for glob, table in candidates if self.matches(path, [glob])]
         return self._tables_by_image[path]
 
     def unused_globs(self, images: Sequence[Path]) -> Iterator[tuple[str, str]]:
         """Yield each key of `[artwork]` with each of its globs that matches no image. Braces give several globs."""
-        names = [_searchable(os.path.abspath(path)) for path in images] if self._artwork_tables else []
+        path_texts = [_searchable(os.path.abspath(path)) for path in images] if self._artwork_tables else []
         for key in self.get("artwork", default={}):
             for glob in alternatives(key):
                 words = _plain_words(glob)
-                candidates = (path for path, name in zip(images, names) if _has_all(name, words))
+                candidates = (path for path, text in zip(images, path_texts) if _has_all(text, words))
                 if not any(self.matches(path, [glob]) for path in candidates):
                     yield key, glob
 
@@ -95,9 +96,10 @@ class Config:
         return self.matches(path, self.get("validate", "exclude", default=[]))
 
     def span_of_artwork(self, path: Path, *keys: str) -> Span:
-        """Return where the `[artwork]` key that applies to this image is written."""
+        """Return where the `[artwork]` key that applies to this image is written. The last table with it wins."""
         tables = self.get("artwork", default={})
-        globs = [glob for glob, table in tables.items() if keys[0] in table and self.matches(path, [glob])]
+        outer_key = keys[0]
+        globs = [glob for glob, table in tables.items() if outer_key in table and self.matches(path, [glob])]
         return self.span_of("artwork", globs[-1], *keys) if globs else Span.of_file(path)
 
     def span_of(self, *keys: str) -> Span:
@@ -106,8 +108,8 @@ class Config:
         for key in keys:
             # The key must be outside comments, be a whole word, and be followed by "=", "." or "]".
             pattern = re.compile(rf"""(?m)^[^#\n]*?(?<![\w-])({re.escape(key)})["']?\s*[=.\]]""")
-            line_start = self.source.text.rfind("\n", 0, start) + 1
-            if match := pattern.search(self.source.text, line_start):
+            parent_line_start = self.source.text.rfind("\n", 0, start) + 1
+            if match := pattern.search(self.source.text, parent_line_start):
                 start, end = match.span(1)
         return Span(self.source, start, end)
 
@@ -117,9 +119,9 @@ def _searchable(text: str) -> str:
 
 
 def _plain_words(glob: str) -> list[str]:
-    """Return words that are in every path which the glob matches. Those from a bracket or brace onwards may not be."""
-    start, *_ = re.split(r"[\[{]", _searchable(glob))
-    return re.findall(r"[-\w ]+", start)
+    """Return words that are in every path which the glob matches: those before its first bracket or brace."""
+    before_bracket, *_ = re.split(r"[\[{]", _searchable(glob))
+    return re.findall(r"[-\w ]+", before_bracket)
 
 
 def _has_all(text: str, words: list[str]) -> bool:
@@ -130,8 +132,9 @@ def find_config(folder: Path, files: Files) -> Path | None:
     """Return the nearest `pxl.toml` in or above `folder`. The path is relative if `folder` is."""
     absolute = Path(os.path.abspath(folder))  # Links are not followed: a linked folder stays in its project.
     for above in (absolute, *absolute.parents):
-        if files.is_file(above / FILE_NAME):
-            return above / FILE_NAME if folder.anchor else Path(os.path.relpath(above / FILE_NAME))
+        path = above / FILE_NAME
+        if files.is_file(path):
+            return path if folder.anchor else Path(os.path.relpath(path))  # A relative path has no anchor.
     return None
 
 
@@ -139,10 +142,10 @@ def read_config(path: Path, files: Files) -> Config:
     """Read a `pxl.toml`. Its errors are not raised, but kept in the result's findings."""
     from pxl.workspace.settings_schema import valid_settings
 
-    config = Config(path.parent)
+    config = Config(root=path.parent)
 
     def refuse(keys: tuple[str, ...], error: PxlError) -> None:
-        config.findings.append(error.finding(config.span_of(*keys)))
+        config.findings.append(error.finding(fallback=config.span_of(*keys)))
 
     try:
         config.source = Source(str(path), files.text(path))
@@ -166,8 +169,9 @@ def _unknown_layers(config: Config, files: Files) -> Iterator[Finding]:
     for kind in ("artwork", "atlases"):
         for name, table in config.get(kind, default={}).items():
             globs = [name] if kind == "artwork" else table.get("sources", [])
-            for key in filter(table.get, LAYER_KEYS):
-                folders = dict.fromkeys([config.src, config.root or Path()])
+            stated_keys = [key for key in LAYER_KEYS if table.get(key)]
+            for key in stated_keys:
+                folders = dict.fromkeys([config.src, config.root or Path()])  # The two may be the same folder.
                 paths = (path for path in layered_files(folders, files) if config.matches(path, globs))
                 try:
                     check_layer_names(table[key], paths, files)
@@ -181,14 +185,14 @@ def _syntax_error(message: str, source: Source) -> Finding:
     if position := re.match(r"line (\d+), column (\d+)", where):
         line, column = map(int, position.groups())
         offset = source.line_starts[line - 1] + column - 1
-    else:
+    else:  # The message says "at end of document".
         offset = len(source.text.rstrip())
     span = Span(source, offset, offset + 1)
     if message_and_advice := mistyped(source.text[offset : offset + 1]):
         return Finding("invalid_value", span, *message_and_advice)
-    if "\\" in source.line_text(source.line_at(offset)):
+    if "\\" in source.line_text(span.line):
         advice = "write paths with / in place of \\"
     else:
         advice = 'write key = "value", with text in straight quotes'
-    cause = cause[:1].lower() + cause[1:_LONGEST_CAUSE]
+    cause = cause[:1].lower() + cause[1:_LONGEST_CAUSE]  # It goes in the middle of a sentence.
     return Finding("invalid_value", span, f"this is not TOML: {cause}", advice)

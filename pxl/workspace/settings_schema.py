@@ -36,12 +36,14 @@ def _one_of(*options: str) -> Setting:
 
 
 def _image_option(name: str, expected: str) -> Setting:
-    return Setting(str | int, expected, lambda value: ImageOptions(**{name: value}))
+    """Return a setting that is checked by ImageOptions, whose constructor raises PxlError for a bad value."""
+    return Setting(str | int, expected, check=lambda value: ImageOptions(**{name: value}))
 
 
 def _check_sizes(value: Any) -> None:
-    for size in value if isinstance(value, list) else [value]:
-        parse_size(str(size))
+    sizes = value if isinstance(value, list) else [value]
+    for size in sizes:
+        parse_size(str(size))  # This raises PxlError for a bad size.
 
 
 def _check_cell_count(cells: Any) -> None:
@@ -50,7 +52,7 @@ def _check_cell_count(cells: Any) -> None:
 
 
 def _check_ignored(names: Any) -> None:
-    rule_names(names, to_ignore=True)
+    rule_names(names, to_ignore=True)  # This raises PxlError for a name that cannot be ignored.
 
 
 _Text = Annotated[str, Meta(pattern=r"\A[^\x00]*\Z")]
@@ -257,7 +259,7 @@ def valid_settings(
     valid = {}
     for key, value in table.items():
         keys = (*path, key)
-        expected = schema.get(key, schema.get("*"))  # This is a Setting, or the schema of a table.
+        expected = schema.get(key, schema.get("*"))  # This is a Setting, a table's schema, or None for an unknown key.
         try:
             if expected is None:
                 where = f"[{'.'.join(path)}]" if path else "pxl.toml"
@@ -291,6 +293,6 @@ def _check_texts(values: list[Any]) -> None:
     for text in (value for value in values if isinstance(value, str)):
         if re.search("[\udc80-\udcff]", text):
             raise PxlError("a byte here is not UTF-8", "save the file as UTF-8")
-        if control := re.search("[\b\t\n\f\r]", text):
+        if control := re.search("[\b\t\n\f\r]", text):  # These usually come from a Windows path, such as "art\new".
             written = json.dumps(control[0]).strip('"')  # JSON escapes these characters as TOML does.
             raise PxlError(f"{written} in this text is a control character", "write paths with / in place of \\")

@@ -22,12 +22,13 @@ from pxl.workspace.image_options import ImageOptions
 
 
 def sheet_data_names(image: Path, options: ImageOptions) -> list[str]:
-    """Return the files that may describe this image: the one that its settings name, or else those of its name."""
-    if options.frames_from is False or options.grid or options.split or image.suffix.lower() in LAYERED_SUFFIXES:
+    """Return the files that may describe this image: the one in `frames_from`, or else those named like it."""
+    is_cut_another_way = options.grid or options.split or image.suffix.lower() in LAYERED_SUFFIXES
+    if options.frames_from is False or is_cut_another_way:
         return []
     if isinstance(options.frames_from, str):
         return [options.frames_from]
-    stem = os.path.splitext(image)[0]
+    stem, _ = os.path.splitext(image)
     # Unity adds its suffix to the image's whole name, as in hero.png.meta.
     return [f"{image}.meta" if suffix == ".meta" else stem + suffix for suffix in SHEET_DATA_SUFFIXES]
 
@@ -40,7 +41,8 @@ def sheet_data_files(files: Files, image: Path, options: ImageOptions) -> list[P
 
 def image_of(data: SheetData) -> Path:
     """Return the path of the image that a description names."""
-    return Path(os.path.normpath(data.file.parent / data.image.replace("\\", "/").replace("\0", "")))
+    written = data.image.replace("\\", "/").replace("\0", "")  # No path may hold a null character.
+    return Path(os.path.normpath(data.file.parent / written))
 
 
 def _find_description(files: Files, image: Path, picture: Picture, options: ImageOptions) -> SheetData | None:
@@ -52,7 +54,7 @@ def _find_description(files: Files, image: Path, picture: Picture, options: Imag
         with errors_located_in(path):
             sheets = read_sheet_data(files.read(path), path, size)
             matching = [data for data in sheets if is_same_place(image_of(data), image)]
-            # A file that was renamed with its image still has the old name inside.
+            # If the only image that the file names is missing, the two were probably renamed together.
             if len(sheets) == 1 and not files.is_file(image_of(sheets[0])):
                 matching = sheets
             if matching:
@@ -65,9 +67,11 @@ def _find_description(files: Files, image: Path, picture: Picture, options: Imag
 
 def _may_be_nine_patch(files: Files, image: Path, options: ImageOptions) -> bool:
     """Whether the image is named like a nine-patch. `walk.9.png` is a frame instead if `walk.8.png` exists."""
+    # `sheet_data_names` is empty if the options cut the image in another way, or forbid reading its frames.
     if not (image.name.lower().endswith(NINE_PATCH_SUFFIX) and sheet_data_names(image, options)):
         return False
-    return not files.is_file(image.with_stem(image.stem.removesuffix("9") + "8"))
+    previous_frame = image.with_stem(image.stem.removesuffix("9") + "8")
+    return not files.is_file(previous_frame)
 
 
 def read_described(files: Files, image: Path, options: ImageOptions) -> tuple[Picture, SheetData | None]:
@@ -77,11 +81,13 @@ def read_described(files: Files, image: Path, options: ImageOptions) -> tuple[Pi
     """
     picture = files.picture(image, options.layer_choice)
     data = _find_description(files, image, picture, options)
-    if not data or not picture.frames[0].any():
+    if not data or not picture.frames[0].any():  # A blank image is a placeholder, and is not cut.
         return picture, None
-    picture = replace(picture, metadata=replace(picture.metadata, is_described=not data.is_nine_patch))
+    metadata = replace(picture.metadata, is_described=not data.is_nine_patch)  # No other file describes a nine-patch.
+    picture = replace(picture, metadata=metadata)
     frame = data.frames[0]
-    if len(data.frames) > 1 or not frame.is_plain or frame.size != size_of(picture.frames[0]):
+    is_whole_picture = frame.is_plain and frame.size == size_of(picture.frames[0])
+    if len(data.frames) > 1 or not is_whole_picture:
         return picture, data
     return replace(picture, origins=[frame.origin], borders=[frame.borders], boxes=[frame.boxes]), None
 
@@ -100,7 +106,7 @@ def _check_fits(data: SheetData, image: Path, size: Size) -> None:
         limits.check_size(f"frame {index}", *frame.size, limits.SPRITE_SIDE)
         if frame.cell.is_empty or not Box(0, 0, *size).holds(frame.cell):
             raise PxlError(f"frame {index} does not lie within {actual}", advice)
-        if not Box(0, 0, *frame.size).holds(frame.kept):
+        if not Box(0, 0, *frame.size).holds(frame.kept):  # `kept` is the part of the frame that trimming left.
             raise PxlError(f"frame {index} is larger than the size from which it was trimmed", advice)
         if frame.borders:
             left, right, top, bottom = frame.borders
@@ -133,14 +139,14 @@ def _grid_of(frames: Sequence[PackedFrame]) -> Grid | None:
         return None
     lefts = sorted({cell.left for cell in cells})
     tops = sorted({cell.top for cell in cells})
-    gaps = []
+    gaps = []  # The space between the first two columns, and between the first two rows.
     if len(lefts) > 1:
         gaps.append(lefts[1] - lefts[0] - width)
     if len(tops) > 1:
         gaps.append(tops[1] - tops[0] - height)
     margin = min(lefts[0], tops[0])
     spacing = min(gaps, default=0)
-    if spacing < 0:
+    if spacing < 0:  # The cells overlap.
         return None
     fits_across = all((left - margin) % (width + spacing) == 0 for left in lefts)
     fits_down = all((top - margin) % (height + spacing) == 0 for top in tops)

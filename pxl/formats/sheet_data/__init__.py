@@ -18,7 +18,8 @@ _FORMATS = {
     ".meta": ("unity", "Unity's settings for a texture", rb"\bTextureImporter:"),
 }
 SHEET_DATA_SUFFIXES = tuple(_FORMATS)
-WITHOUT_IT = "or set frames_from = false for the image under [artwork]"
+WITHOUT_IT = "or set frames_from = false for the image under [artwork]"  # Advice on how to do without such a file.
+_LONGEST_CAUSE = 200
 
 
 def read_sheet_data(content: bytes, path: Path, size: Size) -> list[SheetData]:
@@ -37,6 +38,6 @@ def read_sheet_data(content: bytes, path: Path, size: Size) -> list[SheetData]:
     try:
         sheets: list[SheetData] = reader.read(text, path, size)
     except (ValueError, RecursionError) as error:
-        cause = " ".join(str(error).split())[:200]
+        cause = " ".join(str(error).split())[:_LONGEST_CAUSE]  # A parser's message may have several lines.
         raise unreadable(path, f"this cannot be read as {title}: {cause}", f"export it again, {WITHOUT_IT}") from None
     return sheets

@@ -92,7 +92,8 @@ class _File(Struct):
 
 
 def read(text: str, path: Path, size: Size) -> list[SheetData]:
-    file = msgspec.convert(json.loads(text, object_pairs_hook=_with_unique_keys), _File, strict=False)
+    parsed = json.loads(text, object_pairs_hook=_with_unique_keys)
+    file = msgspec.convert(parsed, _File, strict=False)
     pages = file.textures or [_Page(file.frames, file.meta.image, file.meta.size)]
     return [_sheet(page, file, path) for page in pages if page.frames]
 
@@ -131,15 +132,15 @@ def _frame(entry: _Frame) -> PackedFrame:
     width, height = entry.frame.w, entry.frame.h
     cell = Box(0, 0, height, width) if entry.rotated else Box(0, 0, width, height)
     left, top = (entry.sprite_source_size.x, entry.sprite_source_size.y) if entry.sprite_source_size else (0, 0)
-    whole = entry.source_size or entry.frame
-    # Aseprite's inner padding makes a cell larger than its sprite.
-    size = max(whole.w, left + width), max(whole.h, top + height)
+    untrimmed = entry.source_size or entry.frame
+    # Aseprite's inner padding can make a cell larger than the untrimmed sprite, so the size grows to hold the cell.
+    size = max(untrimmed.w, left + width), max(untrimmed.h, top + height)
     pivot = entry.pivot or entry.anchor
     borders = entry.scale9_borders.borders_in(size) if entry.scale9_borders else None
     if entry.borders:
         borders = Borders(*(entry.borders.get(side, 0) for side in Borders._fields))
     origin = pivot_point(pivot.x, pivot.y, size) if pivot else None
-    turns = -1 if entry.rotated else 0  # TexturePacker turns clockwise.
+    turns = -1 if entry.rotated else 0  # Quarter turns count anticlockwise, and TexturePacker turns clockwise.
     return PackedFrame(cell.moved(entry.frame.x, entry.frame.y), size, (left, top), turns, origin, borders)
 
 
@@ -148,7 +149,7 @@ def _add_slice(frames: list[PackedFrame], named_slice: _Slice) -> None:
     keys_by_frame = {key.frame: key for key in named_slice.keys}
     key = None
     for index, frame in enumerate(frames):
-        # A key describes its slice from its frame until the next key. A key of no size hides the slice.
+        # A slice's keys are keyframes: each one holds until the next. A key of no size hides the slice.
         key = keys_by_frame.get(index, key)
         if not key or not key.bounds.w or not key.bounds.h:
             continue
@@ -165,13 +166,13 @@ def _add_slice(frames: list[PackedFrame], named_slice: _Slice) -> None:
 def _tags_by_name(stored_tags: Sequence[_Tag]) -> dict[str, Tag]:
     """Aseprite lets tags share a name or have none, so a name that is taken gets a number."""
     tags: dict[str, Tag] = {}
-    repeats: Counter[str] = Counter()
+    name_clashes: Counter[str] = Counter()
     for tag in stored_tags:
         name = base = tag.name or "tag"
         while name in tags:
-            repeats[base] += 1
-            name = f"{base}-{repeats[base] + 1}"
-        loop = False if tag.repeat else None
+            name_clashes[base] += 1
+            name = f"{base}-{name_clashes[base] + 1}"
+        loop = False if tag.repeat else None  # A tag with a repeat count stops. For any other, looping is not stated.
         tags[name] = Tag(tag.start, tag.end, loop, direction=tag.direction, repeat=tag.repeat or None)
     return tags
 
@@ -180,8 +181,8 @@ def _clips(
     names: Sequence[str], entries: Sequence[_Frame], tags: dict[str, Tag], animations: dict[str, list[str]]
 ) -> Iterator[Clip]:
     """Yield an unnamed clip of all frames if there are Aseprite's tags or durations, and then PixiJS's animations."""
-    has_durations = len(entries) > 1 and entries[0].duration
-    if tags or (has_durations and not animations):
+    is_timed_animation = len(entries) > 1 and entries[0].duration  # Aseprite gives even a single frame a duration.
+    if tags or (is_timed_animation and not animations):
         yield Clip("", range(len(entries)), [entry.duration or DEFAULT_DURATION for entry in entries], tags)
     index_of = {name: index for index, name in enumerate(names)}
     for name, members in animations.items():

@@ -18,7 +18,7 @@ _TURNS = {"false": 0, "0": 0, "true": 1, "90": 1, "180": 2, "270": 3}
 
 
 class _Entry(msgspec.Struct):
-    """A page, or one of its regions."""
+    """A page, or one of its regions. A region is libGDX's word for a packed frame."""
 
     name: str
     xy: tuple[Length, Length] = (0, 0)
@@ -28,7 +28,7 @@ class _Entry(msgspec.Struct):
     orig: tuple[Length, Length] = (0, 0)
     offsets: tuple[Position, Position, Length, Length] | None = None
     rotate: Literal["false", "0", "true", "90", "180", "270"] = "false"
-    index: int = -1  # The number that the name of the packed file ended in.
+    index: int = -1  # The number that the name of the packed file ended in, or -1 if it had none.
     split: tuple[Length, Length, Length, Length] | None = None
 
 
@@ -38,7 +38,7 @@ def read(text: str, path: Path, size: Size) -> list[SheetData]:
     frame_counts = Counter(entry.name for entries in pages for entry in entries if entry.index >= 0)
     sheets = []
     for entries in pages:
-        if len(entries) > 1:
+        if len(entries) > 1:  # The first entry is the page itself. A page without regions is skipped.
             page, *regions = entries
             frames = [_frame(region) for region in regions]
             clips = list(_clips(regions, frame_counts))
@@ -56,7 +56,8 @@ def _entries(lines: Sequence[str]) -> list[_Entry]:
             entries.append({"name": line.strip()})
         elif entries:
             values = [part.strip() for part in value.split(",")]
-            entries[-1].setdefault(key.strip(), values if len(values) > 1 else values[0])
+            list_or_single = values if len(values) > 1 else values[0]
+            entries[-1].setdefault(key.strip(), list_or_single)  # If a field is repeated, its first value is kept.
     return msgspec.convert(entries, list[_Entry], strict=False)
 
 
@@ -66,7 +67,7 @@ def _frame(region: _Entry) -> PackedFrame:
     if not (whole_width or whole_height):  # The region was not trimmed.
         whole_width, whole_height = width, height
     turns = _TURNS[region.rotate]
-    cell = Box(0, 0, height, width) if turns % 2 else Box(0, 0, width, height)
+    cell = Box(0, 0, height, width) if turns in (1, 3) else Box(0, 0, width, height)
     offset = left, whole_height - below - height  # libGDX counts the offset from the bottom.
     borders = Borders(*region.split) if region.split else None
     return PackedFrame(cell.moved(x, y), (whole_width, whole_height), offset, turns, borders=borders)

@@ -18,10 +18,11 @@ _OPTICAL_BOUND = (255, 0, 0, 255)  # Android's other mark, which no engine here 
 def read_nine_patch(path: Path, pixels: Pixels) -> SheetData | None:
     """Return the sprite inside the ring as a sheet of one frame, or None if the ring is not that of a nine-patch."""
     ring = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
-    is_allowed = (ring == _MARK).all(-1) | (ring == _OPTICAL_BOUND).all(-1) | (ring == 0).all(-1)
+    is_allowed = (ring == _MARK).all(axis=1) | (ring == _OPTICAL_BOUND).all(axis=1) | (ring == 0).all(axis=1)
     top, left, bottom, right = pixels[0, 1:-1], pixels[1:-1, 0], pixels[-1, 1:-1], pixels[1:-1, -1]
     width, height = len(top), len(left)
-    if not (is_allowed.all() and width and height and any(map(_margins, (top, left, bottom, right)))):
+    has_marks = any(_margins(edge) for edge in (top, left, bottom, right))
+    if not (is_allowed.all() and width and height and has_marks):
         return None
     left_and_right = _margins(top) or (0, 0)
     top_and_bottom = _margins(left) or (0, 0)
@@ -38,5 +39,5 @@ def read_nine_patch(path: Path, pixels: Pixels) -> SheetData | None:
 
 def _margins(edge: Pixels) -> tuple[int, int] | None:
     """Count the pixels before the first mark and after the last. Engines stretch one run only, so gaps are ignored."""
-    marks = np.flatnonzero((edge == _MARK).all(-1)).tolist()
+    marks = np.flatnonzero((edge == _MARK).all(axis=1)).tolist()
     return (marks[0], len(edge) - 1 - marks[-1]) if marks else None

@@ -33,7 +33,7 @@ class _Step(msgspec.Struct):
 
 
 def read(text: str, path: Path, size: Size) -> list[SheetData]:
-    if "<!ENTITY" in text:
+    if "<!ENTITY" in text:  # Entities can expand until they fill the memory.
         raise ValueError("it declares entities, which Tiled never does")
     try:
         root = ElementTree.fromstring(text)
@@ -50,9 +50,11 @@ def read(text: str, path: Path, size: Size) -> list[SheetData]:
     clips = [_clip(element) for element in root.iterfind("tile") if element.find("animation/frame") is not None]
     # Tiles are numbered row by row, so in an image of another width an animation would show other tiles.
     columns = len({frame.cell.left for frame in frames})
-    if clips and frames and tileset.columns not in (0, columns):
+    has_width_changed = tileset.columns and tileset.columns != columns  # A tileset need not state its columns.
+    if clips and frames and has_width_changed:
         raise ValueError(f"it was saved for {tileset.columns} columns of tiles, and the image now has {columns}")
-    key = "#" + image.attrib["trans"].lstrip("#") if image.get("trans") else None
+    transparent_color = image.get("trans")  # It may be written with or without its "#".
+    key = "#" + transparent_color.lstrip("#") if transparent_color else None
     return [SheetData(path, image.get("source", ""), frames, clips, grid, key)]
 
 
@@ -70,4 +72,4 @@ def _frames(grid: Grid, image_size: Size, alignment: str) -> list[PackedFrame]:
 
 def _clip(tile: ElementTree.Element) -> Clip:
     steps = msgspec.convert([frame.attrib for frame in tile.iterfind("animation/frame")], list[_Step], strict=False)
-    return Clip(f"tile{tile.get('id', '')}", [step.tileid for step in steps], [step.duration for step in steps])
+    return Clip("tile" + tile.get("id", ""), [step.tileid for step in steps], [step.duration for step in steps])

@@ -15,8 +15,8 @@ from pxl.geometry.mask import Box
 from pxl.semantics.drawing import Borders
 from pxl.semantics.sheet import PackedFrame, SheetData, pivot_point
 
-_SINGLE, _MULTIPLE = 1, 2
-# The pivots of SpriteAlignment, in its order. The value after these is Custom.
+_SINGLE, _MULTIPLE = 1, 2  # The values of spriteMode for a texture that is one sprite, and for a sheet.
+# The pivot for each value of Unity's SpriteAlignment. The next value means that the sprite states its own pivot.
 _PIVOTS = [(0.5, 0.5), (0, 1), (0.5, 1), (1, 1), (0, 0.5), (1, 0.5), (0, 0), (0.5, 0), (1, 0)]
 _Alignment = Annotated[int, Meta(ge=0, le=len(_PIVOTS))]
 
@@ -62,12 +62,13 @@ def read(text: str, path: Path, size: Size) -> list[SheetData]:
     text = re.sub(r"(?<=[ -])\.(?=[0-9])", "0.", text)  # Unity 4 and 5 write 0.5 as .5, which msgspec refuses.
     importer = msgspec.convert(_load(text), _File, strict=False).importer
     sprites = importer.sprite_sheet.sprites if importer.sprite_mode == _MULTIPLE else []
-    has_pivot_or_borders = importer.alignment or importer.sprite_border != _Vector()
+    has_pivot_or_borders = importer.alignment != 0 or importer.sprite_border != _Vector()  # 0 is the default, centred.
     if importer.sprite_mode == _SINGLE and has_pivot_or_borders:
-        sprites = [_Sprite(_Rect(0, 0, *size), importer.alignment, importer.sprite_pivot, importer.sprite_border)]
+        whole_image = _Rect(0, 0, *size)
+        sprites = [_Sprite(whole_image, importer.alignment, importer.sprite_pivot, importer.sprite_border)]
     _, sheet_height = size
     frames = [_frame(sprite, sheet_height) for sprite in sprites]
-    return [SheetData(path, "", frames)] if frames else []
+    return [SheetData(path, image="", frames=frames)] if frames else []
 
 
 def _load(text: str) -> Any:
@@ -82,7 +83,7 @@ def _load(text: str) -> Any:
             if depth > limits.NESTING:
                 raise ValueError(f"it is nested deeper than the limit of {limits.NESTING} levels")
         return yaml.load(text, yaml.CBaseLoader)
-    except yaml.YAMLError as error:
+    except yaml.YAMLError as error:  # Its message calls the file "<unicode string>", which would puzzle the user.
         raise ValueError(str(error).replace('in "<unicode string>", ', "at ")) from None
 
 
@@ -92,7 +93,7 @@ def _frame(sprite: _Sprite, sheet_height: int) -> PackedFrame:
     width, height = round(rect.width), round(rect.height)
     is_custom = sprite.alignment == len(_PIVOTS)
     x, y = (sprite.pivot.x, sprite.pivot.y) if is_custom else _PIVOTS[sprite.alignment]
-    origin = pivot_point(x, 1 - y, (width, height))
+    origin = pivot_point(x, 1 - y, (width, height))  # Unity's y is a share of the height, counted from the bottom.
     borders = Borders(left=round(border.x), bottom=round(border.y), right=round(border.z), top=round(border.w))
     cell = Box(left, bottom - height, left + width, bottom)
     return PackedFrame(cell, (width, height), origin=origin, borders=borders if any(borders) else None)

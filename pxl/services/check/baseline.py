@@ -1,4 +1,4 @@
-"""Telling which findings a project's baseline holds, although files are edited, moved and renamed."""
+"""Telling which findings a project's baseline accepts, even after files are edited, moved and renamed."""
 
 import os
 import re
@@ -35,11 +35,11 @@ class _Content(NamedTuple):
     digest: str
     shape: str  # A digest of its silhouette.
     corner: Point = (0, 0)  # The top left corner of the art on its canvas.
-    mirrored: str = "0"  # The digest of its mirror image.
+    mirrored_digest: str = "0"  # The digest of its mirror image.
     right: int = 0  # The last column of the art.
 
 
-_BLANK = _Content("0", "0")
+_BLANK = _Content(digest="0", shape="0")  # It stands for an image with nothing painted, and for an unreadable file.
 _Test = Callable[[Entry, str, _Content], bool]
 
 
@@ -50,7 +50,7 @@ class Baseline:
         self.root = root
         self._files = files
         self.entries, self.damage = read_baseline(root, files)
-        self.used: dict[Entry, str] = {}  # Each entry that holds a finding, and the file in which that is now.
+        self.used: dict[Entry, str] = {}  # For each entry that has accepted a finding, the name of that finding's file.
         self._content = cache(lambda path: _content_of(Path(path), files))
         self._is_file = cache(lambda name: files.is_file(root / name))
         self._rules = {entry.rule for entry in self.entries}
@@ -86,7 +86,7 @@ class Baseline:
             if finding.rule in self._rules:
                 groups[finding.file, finding.rule, subject].append(finding)
         accepted_ids: set[int] = set()
-        # Every file gets its own entries first, so that no other file can take them.
+        # These tests say if an entry applies to a file. `_is_own` comes first, so that no file takes another's entries.
         for applies in (self._is_own, self._is_of_same_art, self._is_of_missing_file, self._is_of_original):
             for (file, rule, subject), group in groups.items():
                 waiting = [finding for finding in group if id(finding) not in accepted_ids]
@@ -96,21 +96,22 @@ class Baseline:
                 entries = self._entries_where(applies, rule, subject, name, content)
                 for finding, covering in self._covered(waiting, entries, content):
                     accepted_ids.add(id(finding))
-                    if applies != self._is_of_original:  # A swap only borrows an entry, which its original needs.
+                    if applies != self._is_of_original:  # A swap's use is not recorded, as the entry is its original's.
                         self.used |= dict.fromkeys(covering, name)
         return [id(finding) in accepted_ids for finding in findings]
 
     def _entries_where(self, applies: _Test, rule: str, subject: str, name: str, content: _Content) -> list[Entry]:
-        """Return the entries of a rule and subject that pass a test. Only those that share a trait are tested."""
+        """Return the entries of a rule and subject that pass a test. The index finds the few that are worth testing."""
         traits_by_test: dict[_Test, list[str]] = {
             self._is_own: [name],
-            self._is_of_same_art: [content.digest, content.mirrored],
+            self._is_of_same_art: [content.digest, content.mirrored_digest],
             self._is_of_missing_file: [basename(name), content.shape],
             self._is_of_original: [content.shape, ""],
         }
         # An entry of version 1 has "" as its subject and as its shape.
-        keys = product([rule], [subject, ""], traits_by_test[applies])
-        return [entry for key in keys for entry in self._index.get(key, []) if applies(entry, name, content)]
+        index_keys = product([rule], [subject, ""], traits_by_test[applies])
+        candidates = (entry for index_key in index_keys for entry in self._index.get(index_key, []))
+        return [entry for entry in candidates if applies(entry, name, content)]
 
     # Each of these says whether an entry may stand for a finding in the file of this name and content.
 
@@ -119,31 +120,32 @@ class Baseline:
 
     def _is_of_same_art(self, entry: Entry, name: str, content: _Content) -> bool:
         """Return whether the entry's art was moved to this file, and perhaps mirrored. A copy does not count."""
-        if entry.content not in (content.digest, content.mirrored):
+        if entry.content not in (content.digest, content.mirrored_digest):
             return False
         if not self._is_file(entry.path):
             return self._is_free_for(entry, name)
         if entry.content == _BLANK.digest:  # All blank frames look alike, so their moves cannot be followed.
             return False
-        # If the entry's file now holds other art, the frames were renumbered.
+        # If the entry's file now holds other art, the frames were renumbered. Otherwise this file is only a copy.
         return entry.content != self._content(str(self.root / entry.path)).digest
 
     def _is_of_missing_file(self, entry: Entry, name: str, content: _Content) -> bool:
         """Return whether the entry's file was moved here and edited. It must have kept its name or its silhouette."""
         has_same_name = basename(entry.path) == basename(name)
-        has_same_shape = bool(entry.pixels) and entry.shape == content.shape
+        has_same_shape = bool(entry.pixels) and entry.shape == content.shape  # Only entries with pixels go by shape.
         return (has_same_name or has_same_shape) and self._is_free_for(entry, name) and not self._is_file(entry.path)
 
     def _is_of_original(self, entry: Entry, name: str, content: _Content) -> bool:
         """Return whether this image is a swap of the entry's image."""
-        may_have_shape = entry.is_version_1 or entry.shape == content.shape
-        if not may_have_shape or Path(name).suffix.lower() not in IMAGE_SUFFIXES:
+        may_have_same_shape = entry.is_version_1 or entry.shape == content.shape  # Version 1 did not store shapes.
+        if not may_have_same_shape or Path(name).suffix.lower() not in IMAGE_SUFFIXES:
             return False
         from pxl.labels.swaps import swap_colors
 
         original = self.root / entry.path
         if self._content(str(original)).shape != content.shape:
-            # The original has been redrawn, and this image still has the shape that was accepted.
+            # The original has been redrawn, so colours cannot be compared. Having the accepted shape is then enough,
+            # if the entry stores a shape and marks pixels, and the original still exists.
             return not entry.is_version_1 and bool(entry.pixels) and self._is_file(entry.path)
         with suppress(PxlError):
             return bool(swap_colors(self._files.picture(original).frames, self._files.picture(self.root / name).frames))
@@ -156,11 +158,12 @@ class Baseline:
         self, findings: list[Finding], entries: list[Entry], content: _Content
     ) -> Iterator[tuple[Finding, list[Entry]]]:
         """Yield each finding whose pixels are all in these entries, with the entries that it needs."""
-        # Where two entries have a pixel, the earlier one is kept.
+        # The entries are taken in reverse, so that the earlier one wins where two have the same pixel.
         entry_at = {pixel: entry for entry in reversed(entries) for pixel in _pixels_now(entry, content)}
         without_pixels = [entry for entry in entries if not entry.pixels]
-        # Version 1 kept only the box of a large finding. That holds as long as the art is unchanged.
-        with_box = [entry for entry in entries if entry.box and entry.content in (content.digest, content.mirrored)]
+        # Version 1 kept only the box of a large finding. Such an entry accepts any pixels while the art is the same.
+        digests = (content.digest, content.mirrored_digest)
+        with_box = [entry for entry in entries if entry.box and entry.content in digests]
         for finding in findings:
             pixels = _identifying_pixels(finding)
             if not pixels:
@@ -171,18 +174,18 @@ class Baseline:
             elif with_box:
                 yield finding, [with_box[0]]
             elif all(pixel in entry_at for pixel in pixels):
-                # Entries are told apart by identity, because hashing one takes as long as it has pixels.
+                # Repeated entries are dropped by their id, because hashing an entry with many pixels is slow.
                 needed = {id(entry_at[pixel]): entry_at[pixel] for pixel in pixels}
                 yield finding, list(needed.values())
 
 
 def _pixels_now(entry: Entry, content: _Content) -> Sequence[Point]:
-    """An entry's pixels move with its art, if that was only shifted or mirrored."""
+    """Return where an entry's pixels lie now. They move with its art, if that was only shifted or mirrored."""
     old_left, old_top = entry.corner
     left, top = content.corner
     if entry.content == content.digest:
         return [(left + (x - old_left), top + (y - old_top)) for x, y in entry.pixels]
-    if entry.content == content.mirrored:
+    if entry.content == content.mirrored_digest:
         return [(content.right - (x - old_left), top + (y - old_top)) for x, y in entry.pixels]
     return entry.pixels
 
@@ -198,17 +201,19 @@ def _subjects(findings: Iterable[Finding]) -> list[str]:
     for finding in findings:
         source, start, end = finding.span
         facts = [*finding.about, finding.frame or 0]
-        if source.text:
+        if source.text:  # An image has no text, and its sprites are named after its file.
             facts.append(finding.sprite or "")
         if not _identifying_pixels(finding):
             # In source, add the key or name that the finding points at. On a sheet, add the number of the cell.
             word = _FIRST_WORD.search(source.text, start, end)
-            cell_number = (finding.sprite or "").removeprefix(Path(finding.file).stem)
+            sprite_name = finding.sprite or ""  # A cell's name is the file's stem followed by the cell's number.
+            cell_number = sprite_name.removeprefix(Path(finding.file).stem)
             facts.append(word[0] if word else cell_number)
-            key = (finding.file, finding.rule, *facts)
-            occurrences[key] += 1
-            facts.append(occurrences[key])  # Findings that agree in all else are told apart by their order.
-        subjects.append(_digest(" ".join(map(str, facts)).encode(errors="replace"))[:_SHORT_DIGEST])
+            all_else = (finding.file, finding.rule, *facts)
+            occurrences[all_else] += 1
+            facts.append(occurrences[all_else])  # Findings that agree in all else are told apart by their order.
+        text = " ".join(map(str, facts))
+        subjects.append(_digest(text.encode(errors="replace"))[:_SHORT_DIGEST])
     return subjects
 
 
@@ -221,7 +226,7 @@ def _content_of(path: Path, files: Files) -> _Content:
     try:
         if path.suffix.lower() not in IMAGE_SUFFIXES:
             digest = _digest(files.text(path).encode(errors="replace"))
-            return _Content(digest, digest[:_SHORT_DIGEST], mirrored=digest)
+            return _Content(digest, shape=digest[:_SHORT_DIGEST], mirrored_digest=digest)
         frames = files.picture(path).frames
     except PxlError:
         return _BLANK
@@ -231,9 +236,10 @@ def _content_of(path: Path, files: Files) -> _Content:
     box = figure.box
     pixels = b"".join(frame[box.slices].tobytes() for frame in frames)
     mirrored = b"".join(frame[box.slices][:, ::-1].tobytes() for frame in frames)
-    width = b"%d " % box.width
-    shape = _digest(width + figure.bits.tobytes())[:_SHORT_DIGEST]
-    return _Content(_digest(width + pixels), shape, (box.left, box.top), _digest(width + mirrored), box.right - 1)
+    width_prefix = b"%d " % box.width  # Without it, the same bytes in rows of another length would have one digest.
+    shape = _digest(width_prefix + figure.bits.tobytes())[:_SHORT_DIGEST]
+    digest, mirrored_digest = _digest(width_prefix + pixels), _digest(width_prefix + mirrored)
+    return _Content(digest, shape, corner=(box.left, box.top), mirrored_digest=mirrored_digest, right=box.right - 1)
 
 
 def project_of(finding: Finding, workspace: Workspace) -> Path | None:
@@ -270,5 +276,6 @@ def split_accepted(
             damage.append(baseline.damage)
         if baseline.entries:
             accepted += compress(project_findings, baseline.accepts(project_findings))
-    hidden = set(map(id, accepted))
-    return [*damage, *(finding for finding in findings if id(finding) not in hidden)], accepted
+    accepted_ids = set(map(id, accepted))
+    not_accepted = [finding for finding in findings if id(finding) not in accepted_ids]
+    return damage + not_accepted, accepted

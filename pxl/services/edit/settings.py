@@ -23,7 +23,7 @@ _CUTTING_KEYS = ("grid", "margin", "spacing", "split", "key", "pixel_size")
 
 
 def save_cutting_flags(draft: Draft, images: Sequence[Path], options: ImageOptions) -> None:
-    """Labels belong to the frames as they were cut, so the flags that cut them go into the settings."""
+    """Save in pxl.toml the flags that cut these images into frames, as labels fit only frames that are cut that way."""
     flags = {key: getattr(options, key) for key in _CUTTING_KEYS if getattr(options, key) is not None}
     flags |= {key: list(getattr(options, key)) for key in LAYER_KEYS if getattr(options, key)}
 
@@ -34,15 +34,17 @@ def save_cutting_flags(draft: Draft, images: Sequence[Path], options: ImageOptio
     images_by_root: dict[Path, list[Path]] = {}
     for image in filter(lacks_flags, images):
         # Outside a project, a settings file is begun in the current folder, or else beside the image.
-        new_root = Path() if not image.anchor and is_inside(image, Path()) else image.parent
+        is_below_current_folder = not image.anchor and is_inside(image, Path())  # Only a relative path has no anchor.
+        new_root = Path() if is_below_current_folder else image.parent
         images_by_root.setdefault(draft.workspace.config(image).root or new_root, []).append(image)
     for root, paths in images_by_root.items():
         from pxl.workspace.settings_edits import with_tables
 
         patterns = [escape_glob(json_path(os.path.relpath(path, root))) for path in paths]
         config = draft.workspace.config(paths[0])
-        text = config.source.text if config.root else FIRST_SETTINGS
+        text = config.source.text if config.root else FIRST_SETTINGS  # Outside a project there is no root.
         draft.write_all({root / FILE_NAME: with_tables(text, "artwork", patterns, flags)})
+    # The draft now has the new settings, so an image can only lack the flags if another table overrides them.
     if overridden := next(filter(lacks_flags, images), None):
         message = f"a later [artwork] table of {FILE_NAME} cuts {overridden} in another way"
         raise PxlError(message, "move the table that names only this image below it")
@@ -61,8 +63,7 @@ class _Table(NamedTuple):
     def covers(self, path: Path) -> bool:
         if self.group == "artwork":
             return self.config.matches(path, [self.name])
-        variant = self.config.get("variants", default={})[self.name]
-        return SourceTable((), variant.get("sources", ["**"]), variant.get("exclude", [])).takes(path, self.config)
+        return SourceTable.of(self.config, "variants", self.name).takes(path, self.config)
 
 
 def _tables_naming(workspace: Workspace, edited: Sequence[Path], token: str) -> list[_Table]:
@@ -92,16 +93,17 @@ def rename_token(draft: Draft, edited: Sequence[Path], old: str, new: str) -> No
         if clash in other_tokens:
             message = f"{table} names {quoted(old)}, and covers other art that has {quoted(clash)}"
             raise PxlError(f"{message}, so nothing was changed", "give this art a table of its own first")
-        source = draft.workspace.config(edited[0]).source
-        text = with_token_renamed(source.text, (table.group, table.name), old, new, keeps_old=old in other_tokens)
-        draft.write_all({Path(source.name): text})
+        settings = draft.workspace.config(edited[0]).source  # It is read anew, since each pass changes its text.
+        text = with_token_renamed(settings.text, (table.group, table.name), old, new, keeps_old=old in other_tokens)
+        draft.write_all({Path(settings.name): text})
 
 
 def _tokens_of_other_art(draft: Draft, table: _Table, edited: Sequence[Path]) -> set[str]:
     workspace = draft.workspace
     edited_identities = set(map(identity, edited))
     tokens: set[str] = set()
-    for path in walk(table.config.root or Path(), ART_SUFFIXES, [], workspace.is_output, workspace.files):
+    root = table.config.root or Path()
+    for path in walk(root, ART_SUFFIXES, findings=[], skips=workspace.is_output, files=workspace.files):
         if identity(path) not in edited_identities and table.covers(path):
             with suppress(PxlError):  # The build reports a file that cannot be read.
                 tokens.update(name for drawing in load(workspace, path).drawings for name in drawing.palette.colors)
@@ -110,9 +112,10 @@ def _tokens_of_other_art(draft: Draft, table: _Table, edited: Sequence[Path]) ->
 
 def warn_of_split_part(draft: Draft, edited: Sequence[Path], old: str, palette: Palette) -> None:
     """A variant that names `shirt` recolours `shirt-2` too. Warn if renaming the token `old` has ended that."""
-    part = re.sub(SECOND_RAMP + "$", "", old)
-    numbered = [name for name in palette.colors if re.fullmatch(re.escape(part) + SECOND_RAMP, name)]
-    left_out = numbered if old == part else [old]
+    part = re.sub(SECOND_RAMP + "$", "", old)  # `shirt-2` and `shirt-detail` both give `shirt`.
+    ramps_of_part = [name for name in palette.colors if re.fullmatch(re.escape(part) + SECOND_RAMP, name)]
+    # Renaming `shirt` parts it from all its other ramps. Renaming `shirt-2` parts only that ramp from `shirt`.
+    left_out = ramps_of_part if old == part else [old]
     # The tables are read as they were saved, since the rename has changed them in the draft.
     for table in _tables_naming(draft.saved, edited, part):
         if left_out and table.group == "variants":
@@ -121,14 +124,14 @@ def warn_of_split_part(draft: Draft, edited: Sequence[Path], old: str, palette: 
 
 
 def refuse_merge_if_named(draft: Draft, edited: Sequence[Path], token: str) -> None:
-    """After a merge, a table that names the merged token would have no pixels to apply to."""
+    """Refuse to merge a token away if a table names it, because that table would then have no pixels to apply to."""
     if tables := _tables_naming(draft.workspace, edited, token):
         message = f"{tables[0]} in {FILE_NAME} names {quoted(token)}, so nothing was changed"
         raise PxlError(message, "name the other token there first")
 
 
 def warn_of_lost_tokens(draft: Draft, edited: Sequence[Path], tokens: Sequence[str]) -> None:
-    """A correction found these tokens misnamed. A table that names one was not meant for those pixels, and is kept."""
+    """Warn if a table names a token that a correction removed. The table is kept, as it was meant for other pixels."""
     if named := [token for token in tokens if _tables_naming(draft.workspace, edited, token)]:
         settings_file = draft.workspace.config(edited[0]).source.name
         draft.warn(f"{settings_file} names {listed(named)}, which this art no longer has")
