@@ -68,7 +68,7 @@ def export(asset: Asset, path: Path, *, indexed: bool = False) -> Report[None]:
         raise PxlError(f"cannot tell a format from the name {quoted(path)}", f"end it in {', '.join(OUTPUT_SUFFIXES)}")
     report = Report(None, list(asset.findings))
     if not (asset.palettes and suffix == ".pxl"):  # Source may hold palettes alone, but an image needs a sprite.
-        asset = with_sprites(asset)
+        asset = with_sprites(asset)  # This raises an error if there are none.
     files = encode(asset, suffix, report, indexed=indexed)
     for name, data in files:
         target = destination.path(Input(asset.path), name, suffix, is_alone=len(files) == 1)
@@ -97,8 +97,9 @@ def encode(asset: Asset, suffix: str, report: Report[Any], *, indexed: bool = Fa
         if indexed and asset.metadata.master:
             picture = with_master_palette(picture, asset.metadata.master)
         # The frames of an Aseprite picture are laid out anew, so repainting needs them as the original file has them.
-        frames = _whole_frames(asset) if suffix in LAYERED_SUFFIXES and picture.metadata.file_bytes else picture.frames
-        must_become_indexed = indexed and picture.metadata.mode != "P"
+        may_repaint_aseprite = suffix in LAYERED_SUFFIXES and picture.metadata.file_bytes
+        frames = _whole_frames(asset) if may_repaint_aseprite else picture.frames
+        must_become_indexed = indexed and picture.metadata.mode != "P"  # "P" is Pillow's name for indexed.
         data = None if must_become_indexed else repainted_file(picture.metadata, frames, suffix)
         if data:
             files.append(Encoded(name, data))
@@ -128,7 +129,7 @@ def left_out_of_source(asset: Asset) -> str | None:
 def _source(asset: Asset, report: Report[Any]) -> str:
     from pxl.language.writer import palette_text, source_text
 
-    if asset.layout.text:
+    if asset.layout.text:  # The source was edited in place, and keeps its comments and layout.
         return asset.layout.text
     report.findings += (finding for finding in asset.layout.unwritable if finding.sprite in (None, *asset.names))
     if lost := left_out_of_source(asset):
@@ -140,21 +141,22 @@ def _source(asset: Asset, report: Report[Any]) -> str:
 def _pictures(asset: Asset, suffix: str) -> Iterator[tuple[str, Picture]]:
     """Yield the picture for each output file, with its name. The name is empty if the picture holds everything."""
     is_image, metadata = asset.layout.is_image, asset.metadata
-    is_still_format = suffix in (".png", ".bmp")
+    is_png_or_bmp = suffix in (".png", ".bmp")
+    wants_sprite_files = is_png_or_bmp and not is_image  # Source then gives its sprites, even if it has animations.
     is_animated = asset.animations and not asset.layout.cells  # A sheet stays one picture.
     if suffix in LAYERED_SUFFIXES:
         yield "", layered_picture(asset)
-    elif asset.layout.files and (suffix == asset.path.suffix.lower() or is_still_format):
+    elif asset.layout.files and (suffix == asset.path.suffix.lower() or is_png_or_bmp):
         # Numbered files stay numbered files.
         for file, drawing, file_metadata in zip(asset.layout.files, asset.drawings, metadata.files, strict=True):
             own_metadata = replace(file_metadata, palette=file_metadata.palette or metadata.palette)
-            yield file.stem, still_picture(drawing, own_metadata, _on_key_color(asset, drawing.pixels))
-    elif is_animated and (is_image or not is_still_format):  # In a still format, source gives its sprites instead.
+            yield file.stem, still_picture(drawing, own_metadata, _with_background(asset, drawing.pixels))
+    elif is_animated and not wants_sprite_files:
         if suffix not in ANIMATION_SUFFIXES:
             raise PxlError(f"a {suffix} file cannot hold an animation", f"use {listed(ANIMATION_SUFFIXES)}")
         for animation in asset.animations:
             picture = animated_picture(animation, metadata)
-            frames = [_on_key_color(asset, pixels) for pixels in picture.frames]
+            frames = [_with_background(asset, pixels) for pixels in picture.frames]
             name = "" if is_image and len(asset.animations) == 1 else animation.name
             yield name, replace(picture, frames=frames)
     elif is_image:
@@ -167,21 +169,21 @@ def _whole_frames(asset: Asset) -> list[Pixels]:
     """Return an image's frames as its file has them, so a whole sheet is a single frame."""
     if asset.layout.cells:
         return [still_image(asset)]
-    return [_on_key_color(asset, drawing.pixels) for drawing in asset.drawings]
+    return [_with_background(asset, drawing.pixels) for drawing in asset.drawings]
 
 
 def still_image(asset: Asset) -> Pixels:
     """Return the whole sheet, or the first drawing if the asset is not a sheet."""
     if not asset.layout.cells:
-        return _on_key_color(asset, asset.drawings[0].pixels)
-    if asset.layout.stated:
-        return _on_key_color(asset, _repacked(asset.layout.stated, asset.drawings))
+        return _with_background(asset, asset.drawings[0].pixels)
+    if asset.layout.stated:  # A data file, or a nine-patch's marks, gave the cells.
+        return _with_background(asset, _repacked(asset.layout.stated, asset.drawings))
     width, height = asset.layout.size
     sheet = np.zeros((height, width, 4), np.uint8)
     for drawing, cell in zip(asset.drawings, asset.layout.cells):
         place = drawing.canvas.moved(cell.left, cell.top)
         np.copyto(sheet[place.slices], drawing.pixels, where=drawing.pixels[..., 3:] > 0)
-    return _on_key_color(asset, sheet)
+    return _with_background(asset, sheet)
 
 
 def _repacked(stated: SheetData, drawings: Sequence[Drawing]) -> Pixels:
@@ -197,13 +199,16 @@ def _repacked(stated: SheetData, drawings: Sequence[Drawing]) -> Pixels:
         between_cells[frame.cell.slices] = False
     if sheet[between_cells].any() and not stated.is_nine_patch:
         # A visible pixel that had the colour of the nearest pixel in a frame is extruded, and takes its new colour.
-        nearest = tuple(distance_transform_edt(between_cells, return_distances=False, return_indices=True))
-        extruded_pixels = (original == original[nearest]).all(axis=-1) & (original[..., 3] > 0)
-        sheet[extruded_pixels] = sheet[nearest][extruded_pixels]
+        # For every pixel, SciPy gives the position of the nearest pixel that lies in a cell.
+        nearest_ys, nearest_xs = distance_transform_edt(between_cells, return_distances=False, return_indices=True)
+        old_nearest_colors = original[nearest_ys, nearest_xs]
+        new_nearest_colors = sheet[nearest_ys, nearest_xs]
+        is_extruded = (original == old_nearest_colors).all(axis=-1) & (original[..., 3] > 0)
+        sheet[is_extruded] = new_nearest_colors[is_extruded]
     return sheet
 
 
-def _on_key_color(asset: Asset, pixels: Pixels) -> Pixels:
+def _with_background(asset: Asset, pixels: Pixels) -> Pixels:
     """Put back the solid background that was removed when the image was read."""
     key = asset.layout.key
     return np.where(pixels[..., 3:] > 0, pixels, np.array(key, np.uint8)) if key else pixels
@@ -221,7 +226,8 @@ def animated_picture(animation: Animation, metadata: Metadata) -> Picture:
     drawings = [frame.drawing for frame in animation.frames]
     pixels = {drawing: padded(drawing.pixels, size) for drawing in dict.fromkeys(drawings)}
     metadata = replace(metadata, repeat=animation.repeat)
-    if not (metadata.palette or metadata.format):  # The art is source, so its tokens give the file's palette.
+    is_from_source = not metadata.format  # Only an image has a format.
+    if is_from_source and not metadata.palette:  # The tokens then give the file's palette.
         tokens = dict.fromkeys((token.name, token.color) for drawing in pixels for token in drawing.tokens)
         colors = [color for _, color in tokens]
         metadata = replace(metadata, palette=colors if len(colors) < MOST_COLORS else ())
@@ -253,7 +259,7 @@ def layered_picture(asset: Asset) -> Picture:
         start = len(frames)
         frames += animation.frames
         if not (is_whole_file and animation.loop):
-            tags[animation.name] = Tag(start, len(frames) - 1, repeat=None if animation.loop else animation.repeat)
+            tags[animation.name] = Tag(start, end=len(frames) - 1, repeat=None if animation.loop else animation.repeat)
         for name, tag in animation.tags.items():
             moved = tag._replace(start=start + tag.start, end=start + tag.end)
             tags[name if is_whole_file else f"{animation.name}.{name}"] = moved
@@ -263,7 +269,7 @@ def layered_picture(asset: Asset) -> Picture:
         if drawing.name in animated:
             continue
         if len(asset.drawings) > 1 and not asset.layout.is_image:
-            tags.setdefault(drawing.name, Tag(len(frames), len(frames)))
+            tags.setdefault(drawing.name, Tag(start=len(frames), end=len(frames)))  # It tags the frame added next.
         frames.append(Frame(drawing, DEFAULT_DURATION))
     whole = Animation("", frames, tags=tags)
     limits.check_frames(len(frames), *whole.size)
@@ -272,12 +278,12 @@ def layered_picture(asset: Asset) -> Picture:
 
 
 def _layers(drawing: Drawing, metadata: Metadata) -> Evidence:
-    """Return the file's only layer, or else a layer for each part, as `eye` for `left-eye` and `eye-shade`."""
+    """Return the file's only layer, or else one for each part. `left-eye` and `eye-shade` both go on layer `eye`."""
     if len(metadata.layers) == 1:
         return Evidence({metadata.layers[0]: Mask.of(drawing.pixels[..., 3] > 0)})
-    tokens: dict[str, list[int]] = {}
+    indexes_by_part: dict[str, list[int]] = {}
     for index, token in enumerate(drawing.tokens):
         if drawing.pixel_counts[index]:
-            match = re.search(r"((left|right)[-_ ])?(?P<first_word>[^\W_]+)", token.name)
-            tokens.setdefault(match["first_word"] if match else token.name, []).append(index)
-    return Evidence({part: Mask.of(np.isin(drawing.token_map, indexes)) for part, indexes in tokens.items()})
+            match = re.search(r"((left|right)[-_ ])?(?P<first_word>[^\W_]+)", token.name)  # A word has no "_" in it.
+            indexes_by_part.setdefault(match["first_word"] if match else token.name, []).append(index)
+    return Evidence({part: Mask.of(np.isin(drawing.token_map, indexes)) for part, indexes in indexes_by_part.items()})

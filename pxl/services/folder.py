@@ -26,7 +26,7 @@ from pxl.workspace.settings import find_config
 from pxl.workspace.workspace import Workspace
 
 _MOST_ROWS = 12  # The most sprites in one picture.
-_PANEL_SIDE = 512  # A larger sprite is shown with pixels left out.
+_PANEL_SIDE = 512  # A sprite with a longer side than this is shrunk to fit.
 
 
 @dataclass
@@ -44,7 +44,7 @@ class Folder:
         self.workspace = Workspace(Within(Path()))
 
     def outer_settings(self) -> Path | None:
-        """Return the pxl.toml of a project that holds this folder. It lies outside, so it is not applied."""
+        """Return the project's pxl.toml if it lies above this folder. Such a file is not applied."""
         found = find_config(Path(), DISK)
         return found if found and not self.workspace.files.admits(found) else None
 
@@ -81,7 +81,7 @@ class Folder:
         if not is_source(path):
             raise PxlError(f"{quoted(path)} is not the name of a source file", "end it in .pxl")
         old_data = files.read(path) if files.is_file(path) else b""
-        data = encoded_like(text.replace("\r\n", "\n"), old_data)
+        data = encoded_like(text.replace("\r\n", "\n"), old_data)  # The file keeps its kind of line ending.
         checker = Checker(self.workspace.with_files(Unsaved({path: data}, files)), Selection())
         findings = checker.check_file(path).findings
         if has_error(findings):
@@ -99,7 +99,7 @@ class Folder:
         selection: Selection | None = None,
         roles: bool = False,
     ) -> Report[Seen]:
-        """Write all of a report's outputs or none. Then check them, and draw them or else the file `subject`."""
+        """Write all of a report's outputs or none, and check them. Draw `subject` if it is given, else the outputs."""
         result = Report(Seen(), report.findings, report.remarks, is_one_whole=True, stopped=report.failed)
         if result.stopped:
             return result
@@ -108,7 +108,7 @@ class Folder:
         result.outputs = report.outputs
         # The caller cannot see the folder, so naming a file is not taken as permission to replace it.
         Writer(report.inputs, force=overwrite, advice="name another output, or set overwrite").commit(result)
-        if result.stopped:
+        if result.stopped:  # The writer could not write the files.
             return result
         written = [output.path for output in result.outputs if output.path.suffix.lower() in ART_SUFFIXES]
         shown = [subject] if subject else written
@@ -130,13 +130,13 @@ class Folder:
             path = remaining.pop(0)
             with report.catching(path):
                 asset = load(self.workspace, path, images, analyze=roles)
-                names_palette = name not in asset.names and any(palette.name == name for palette in asset.palettes)
-                if name is not None and not names_palette:
+                is_palette_name = name not in asset.names and any(palette.name == name for palette in asset.palettes)
+                if name is not None and not is_palette_name:
                     asset = only(asset, name)
                 # The other frames of a sequence have been loaded with this file.
                 remaining = [file for file in remaining if file not in asset.layout.files]
                 report.findings += asset.findings
-                rows += _rows(asset, _MOST_ROWS - len(rows), roles, report)
+                rows += _rows(asset, most=_MOST_ROWS - len(rows), roles=roles, report=report)
         if remaining:
             report.remarks.append(Remark(f"the picture leaves out {counted(len(remaining), 'file')}"))
         report.data.picture = encode_png(draw_sheet(rows)) if rows else None

@@ -27,14 +27,14 @@ def format_paths(workspace: Workspace, paths: Sequence[Path], run: Run, *, every
     return batch.run(job, items_per_worker=100, reads_settings=False)
 
 
-def _format_file(source: Input, files: Files, every_file: bool) -> Report[None]:
+def _format_file(file: Input, files: Files, every_file: bool) -> Report[None]:
     try:
-        data = files.read(source.path)
-        if not is_source(source.path):
-            raise unreadable(source.path, "this is not a source file", f"name a {' or '.join(SOURCE_SUFFIXES)} file")
+        data = files.read(file.path)
+        if not is_source(file.path):
+            raise unreadable(file.path, "this is not a source file", f"name a {' or '.join(SOURCE_SUFFIXES)} file")
     except PxlError as error:
-        return Report(None).fail(error, source.path)
-    return format_bytes(data, source.path, every_file=every_file)
+        return Report(None).fail(error, file.path)
+    return format_bytes(data, file.path, every_file=every_file)
 
 
 def format_bytes(data: bytes, path: Path, *, every_file: bool = False) -> Report[None]:
@@ -47,5 +47,6 @@ def format_bytes(data: bytes, path: Path, *, every_file: bool = False) -> Report
             new_data = encoded_like(formatted.text, data)
             if new_data != data or every_file:
                 report.outputs.append(Output(path, new_data, str(path), replaces_source=True))
-            report.remarks += [Remark(_KEPT_LAYOUT, file=str(span)) for span in formatted.held]
+            unformatted_objects = formatted.held
+            report.remarks += [Remark(_KEPT_LAYOUT, file=str(span)) for span in unformatted_objects]
     return report

@@ -40,7 +40,7 @@ class ImportOptions:
     hints: bool = False  # Each inference's reason is written as a comment.
     as_map: bool = False
     update: bool = False
-    palette_out: Path | None = None  # One palette for all inputs goes here.
+    palette_out: Path | None = None  # The file in which to write one palette that all the inputs share.
 
 
 def import_paths(workspace: Workspace, paths: Sequence[Path], options: ImportOptions, run: Run) -> Report[None]:
@@ -50,13 +50,14 @@ def import_paths(workspace: Workspace, paths: Sequence[Path], options: ImportOpt
     options.destination.check((*SOURCE_SUFFIXES, *LAYERED_SUFFIXES), len(batch.inputs))
     if options.update and options.destination.suffix in LAYERED_SUFFIXES:
         raise UsageError("it rewrites source, not an Aseprite file", "--update")
-    makes_several_things = len(batch.inputs) > 1 and not palette_out
-    if options.name == "" or (options.name and makes_several_things):
+    needs_several_names = len(batch.inputs) > 1 and not palette_out
+    if options.name == "" or (options.name and needs_several_names):
         raise UsageError("it must be a name, and there must be one input", "--name")
     if palette_out and (options.update or not is_source(palette_out)):
         raise UsageError("it must end in .pxl, and does not go with --update", "--palette-out")
     importer = _Importer(workspace, options, run.force)
     if palette_out:
+        # With `at_once`, the job is called a single time for the whole batch.
         return batch.run(lambda _: importer.with_shared_palette(batch.inputs, palette_out), at_once=True)
     return batch.run(importer, items_per_worker=40)
 
@@ -67,59 +68,61 @@ class _Importer:
     options: ImportOptions
     force: bool
 
-    def __call__(self, source: Input) -> Report[None]:
+    def __call__(self, file: Input) -> Report[None]:
         options = self.options
-        target = self._target(source)
+        target = self._target(file)
         report = Report(None)
-        with report.catching(source.path):
-            if is_source(source.path):
+        with report.catching(file.path):
+            if is_source(file.path):
                 raise PxlError("this is source already", "`pxl render` draws it; `pxl import` reads images")
             if options.update and self.workspace.files.is_file(target):
                 from pxl.services.update.updater import update_source
 
-                return update_source(self.workspace, source.path, target, options.images, options.name, self.force)
-            asset = _with_own_palette(self._load([source])[0], options.name)
+                return update_source(self.workspace, file.path, target, options.images, options.name, self.force)
+            [asset] = self._load([file])
+            asset = _with_own_palette(asset, options.name)
             self._add_source(asset, target, self._given_palette_reference(asset, target), report)
         return report
 
-    def with_shared_palette(self, sources: Sequence[Input], palette_path: Path) -> Report[None]:
+    def with_shared_palette(self, files: Sequence[Input], palette_path: Path) -> Report[None]:
         """Analyse all the inputs together, and write their palette into a file of its own."""
         report = Report(None)
         readable = []
-        # This stops everything, since the sprites would otherwise include a palette that is not theirs.
+        # An existing palette file stops the whole import, since the sprites would include a palette that is not theirs.
         if self.workspace.files.is_file(palette_path) and not self.force:
             advice = "use it with --palette, choose another --palette-out, or add --force"
             return report.fail(PxlError("this is an existing source, and was left as it is", advice), palette_path)
-        for source in sources:
-            with report.catching(source.path):
-                if len(sources) > 1:  # Each file is tried alone first, so that a bad file does not stop the others.
-                    load(self.workspace, source.path, self.options.images, analyze=False)
-                readable.append(source)
+        for file in files:
+            with report.catching(file.path):
+                if len(files) > 1:  # Each file is tried alone first, so that a bad file does not stop the others.
+                    load(self.workspace, file.path, self.options.images, analyze=False)
+                readable.append(file)
         if not readable:
             return report
         assets = self._load(readable)
-        palette = replace(assets[0].drawings[0].palette, name=self.options.name or palette_path.stem)
+        shared = assets[0].drawings[0].palette  # All the drawings have the same palette.
+        palette = replace(shared, name=self.options.name or palette_path.stem)
         text = palette_text(palette, self._hints(assets[0]))
         report.outputs.append(Output(palette_path, text.encode(), "the palette"))
-        for source, asset in zip(readable, assets):
-            if self.options.destination == Destination():
+        for file, asset in zip(readable, assets):
+            if self.options.destination == Destination():  # Without `-o`, only the palette is written.
                 report.remarks += [*asset.remarks, _summary(asset)]
             else:
-                target = self._target(source)
-                self._add_source(asset, target, include_text(palette_path, "", target), report)
+                target = self._target(file)
+                self._add_source(asset, target, include_text(palette_path, palette_name="", source=target), report)
         # Suggested commands are reduced to text, since a command for one input would not give the same palette.
-        if len(sources) > 1:
+        if len(files) > 1:
             report.remarks = [Remark(str(remark)) for remark in report.remarks]
         return report
 
-    def _target(self, source: Input) -> Path:
-        stem, destination = source.stem, self.options.destination
-        return destination.path(source, stem, destination.suffix or ".pxl")
+    def _target(self, file: Input) -> Path:
+        destination = self.options.destination
+        return destination.path(file, file.stem, destination.suffix or ".pxl")
 
-    def _load(self, sources: Sequence[Input]) -> list[Asset]:
+    def _load(self, files: Sequence[Input]) -> list[Asset]:
         options = self.options
         choices = Choices(options.images, options.analyze or options.hints, options.confidence)
-        return load_together(self.workspace, [source.path for source in sources], choices, options.name)
+        return load_together(self.workspace, [file.path for file in files], choices, options.name)
 
     def _hints(self, asset: Asset) -> Hints:
         reasons = asset.origins.reasons if self.options.hints else {}
@@ -131,7 +134,8 @@ class _Importer:
         if not given or asset.drawings[0].palette is not given:
             return None
         file = given.span.source.name
-        if file.startswith("@") and not self.workspace.files.is_file(file):
+        is_builtin = file.startswith("@") and not self.workspace.files.is_file(file)
+        if is_builtin:
             return file
         path = Path(file)
         return include_text(path, given.name, target) if is_source(path) and path != target else None
@@ -142,7 +146,8 @@ class _Importer:
             if target.suffix.lower() in LAYERED_SUFFIXES:
                 # An import gives a layer for each part, in place of any that the file had.
                 by_parts = replace(asset, metadata=replace(asset.metadata, file_bytes=b"", layers=()))
-                data = encode(by_parts, target.suffix.lower(), report)[0].data
+                [aseprite_file] = encode(by_parts, target.suffix.lower(), report)
+                data = aseprite_file.data
             else:
                 hints, as_map = self._hints(asset), self.options.as_map
                 text = source_text(asset.drawings, asset.animations, hints=hints, included=included, as_map=as_map)
@@ -196,7 +201,8 @@ def _summary(asset: Asset) -> Remark:
     count = counted(len(drawings), "frame" if asset.animations else "sprite")
     size = " of {}x{}".format(*drawings[0].size) if len({drawing.size for drawing in drawings}) == 1 else ""
     drawn = {name for drawing in drawings for name in drawing.drawn}  # The palette may be that of many files.
-    colors = counted(len({color for name, color in palette.colors.items() if name in drawn and color[3]}), "colour")
+    visible_colors = {color for name, color in palette.colors.items() if name in drawn and color[3] > 0}
+    colors = counted(len(visible_colors), "colour")
     return Remark(f"{count}{size}, {colors}{_roles_summary(palette, drawn)}", file=str(asset.path))
 
 

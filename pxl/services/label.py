@@ -24,7 +24,7 @@ from pxl.workspace.subjects import subject_words
 from pxl.workspace.workers import parallel_map
 from pxl.workspace.workspace import Workspace
 
-# Past these, a picture is scenery or a painting. Its labels would be too large to keep in git.
+# A picture with more colours or pixels than this is scenery or a painting. Its labels would be too large for git.
 _MOST_COLORS = 256
 _MOST_PIXELS = 1 << 20
 _MOST_LOOKALIKES = 16  # A character is tried as a swap of at most this many others that have its silhouette.
@@ -40,7 +40,7 @@ class Labelled:
 class _Job(NamedTuple):
     images: Sequence[Path]
     path: Path | None = None  # The label file to make, if the character has none yet.
-    swaps: Sequence[Sequence[Path]] = ()  # The images of each character that will be its swap.
+    swaps: Sequence[Sequence[Path]] = ()  # For each character that will be a swap of this one, its images.
 
 
 def label_paths(workspace: Workspace, paths: Sequence[Path], options: ImageOptions, run: Run) -> Report[Labelled]:
@@ -54,11 +54,11 @@ def label_paths(workspace: Workspace, paths: Sequence[Path], options: ImageOptio
     for file in workspace.gather(paths, IMAGE_SUFFIXES, report.findings):
         path = file.path
         with report.catching(path):
-            if is_label_file(path):
+            if is_label_file(path):  # Any one of its images stands for the whole character.
                 images.append(joined_character(workspace, [path], options).images[0])
             elif is_source(path):
                 raise PxlError("source says what its pixels mean already", "name an image, or a folder")
-            elif file.is_named:
+            elif file.is_named:  # The user named this file itself, and not its folder.
                 images.append(path)
                 named.add(identity(path))
             elif not (workspace.config(path).excludes(path) or _has_source(workspace, path)):
@@ -81,13 +81,13 @@ def label_images(
     report: Report[Labelled],
     named: Collection[str] = (),
 ) -> None:
-    """Put the label files of these images into the draft. `named` are the images that the user named one by one."""
+    """Put the label files of these images into the draft. `named` identifies those that the user named directly."""
     characters = _characters(draft.workspace, images, options, report)
     new = [character for character in characters if not character.label_file]
     left_out = [character for character in new if not _is_sprite_art(draft.workspace, character, options)]
     report.data.left_out = [image for character in left_out for image in character.images]
     new = sorted((character for character in new if character not in left_out), key=_shortest_name)
-    taken: set[str] = set()
+    taken: set[str] = set()  # `free_path` adds each path that it chooses.
     paths = {character: free_path(draft.workspace, character, taken) for character in new}
 
     # New originals are labelled first, because swaps and actions such as `hero_victory` take their labels from those.
@@ -96,7 +96,9 @@ def label_images(
     for character, swap in swaps.items():
         swap_images.setdefault(swap.original, []).append(character.images)
     dependents = set(swaps)
-    dependents.update(character for character in _named_after_others(new) if paths[character] not in swap_images)
+    for character in _named_after_others(new):
+        if paths[character] not in swap_images:  # The original of a swap must be labelled first, whatever its name.
+            dependents.add(character)
     label = partial(_label, options=options, accepted=named)
     original_jobs = [
         _Job(character.images, paths[character], swap_images.get(paths[character], ()))
@@ -112,7 +114,8 @@ def label_images(
 
     labelled = [character for character in characters if character not in left_out]
     save_cutting_flags(draft, [image for character in labelled for image in character.images], options)
-    new_files = [path for path in draft.texts if is_label_file(path) and not draft.saved.files.is_file(path)]
+    saved_files = draft.saved.files
+    new_files = [path for path in draft.texts if is_label_file(path) and not saved_files.is_file(path)]
     report.data.characters = len(new_files)
     report.data.swaps = len(swap_texts)
 
@@ -124,10 +127,10 @@ def _swap_texts(
     texts = {}
     for character in characters:
         swap, file = swaps.get(character), character.label_file
-        if swap and workspace.files.is_file(swap.original):
+        if swap and workspace.files.is_file(swap.original):  # The original has no file if labelling it failed.
             path = paths[character]
             texts[path] = swap_text(path, character.images, swap.original, swap.colors)
-        elif file and file.original and not workspace.files.is_file(file.path):
+        elif file and file.original and not workspace.files.is_file(file.path):  # It is a swap only in memory so far.
             texts[file.path] = swap_text(file.path, character.images, file.original.path, file.colors)
     return texts
 
@@ -149,8 +152,7 @@ def _characters(
         with report.catching(image):
             character = workspace.characters(options).of(image)
             seen.update(map(identity, character.images))
-            orphan = None if character.label_file else workspace.label_files.left_behind_by(image)
-            if orphan:
+            if not character.label_file and (orphan := workspace.label_files.left_behind_by(image)):
                 message = f"its labels seem to have been left behind, in {orphan}"
                 raise PxlError(message, "move that file here, or delete it")
             characters.append(character)
@@ -179,6 +181,7 @@ def _swaps_among(workspace: Workspace, paths: dict[Character, Path], options: Im
     originals_by_key: dict[object, list[tuple[Path, Sequence[Path]]]] = {}
 
     def silhouette_keys(path: Path, images: Sequence[Path]) -> list[object]:
+        """Return a key for each frame. Two frames share a key if they have one silhouette and lie in near folders."""
         area = workspace.label_files.swap_area(path.parent)
         return list(dict.fromkeys((area, silhouette(frame)) for frame in characters.frames(images)))
 
@@ -189,7 +192,8 @@ def _swaps_among(workspace: Workspace, paths: dict[Character, Path], options: Im
     folders = dict.fromkeys(path.parent for path in paths.values())
     for file in workspace.label_files.originals_near(folders):
         # Outside a project, a sibling of the current folder may hold unrelated work, so it is ignored.
-        if workspace.config(file.path).root or file.path.parent in folders or is_inside(file.path, Path()):
+        is_in_project = workspace.config(file.path).root
+        if is_in_project or file.path.parent in folders or is_inside(file.path, Path()):
             add_original(file.path, file.images, silhouette_keys(file.path, file.images))
     swaps = {}
     for character, path in paths.items():
@@ -228,7 +232,8 @@ def _family_jobs(
     for character in characters:
         file = workspace.characters(options).label_file(character.images[0])
         if file:
-            jobs.setdefault(identity((file.original or file).path), _Job(character.images))
+            original = file.original or file  # Only the label file of a swap has an `original`.
+            jobs.setdefault(identity(original.path), _Job(character.images))
         else:
             jobs[identity(paths[character])] = _Job(character.images, paths[character])
     return list(jobs.values())
@@ -243,10 +248,10 @@ def _run_jobs(
 ) -> None:
     """Run the jobs, and put their files into the draft unless two of them change the same file differently."""
     texts: dict[Path, str] = {}
-    parts = parallel_map(partial(label, draft.workspace), jobs, run.jobs, items_per_worker=8)
-    for part in run.progress(parts, len(jobs)):
-        report.add(part)
-        for path, text in part.data.items():
+    job_reports = parallel_map(partial(label, draft.workspace), jobs, run.jobs, items_per_worker=8)
+    for job_report in run.progress(job_reports, len(jobs)):
+        report.add(job_report)
+        for path, text in job_report.data.items():
             first_text = texts.setdefault(path, text)
             if first_text != text:
                 advice = "accept their new colours first, with pxl validate --accept"

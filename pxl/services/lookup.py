@@ -24,7 +24,7 @@ def only(asset: Asset, name: str) -> Asset:
         raise unknown_name("sprite", name, asset.names, [asset.path])
     # What is left is no longer a sheet, nor the source as it was written.
     layout = replace(asset.layout, cells=(), grid=None, text=None)
-    if not animations:  # An animation that was read from numbered files is still those files, but one frame is not.
+    if not animations:  # A single sprite is not a sequence of numbered files, even if it came from one.
         layout = replace(layout, files=())
     kept_names = {drawing.name for drawing in drawings}
     findings = [finding for finding in asset.findings if finding.sprite is None or finding.sprite in kept_names]
@@ -43,7 +43,7 @@ def sole_sprite(workspace: Workspace, path: Path, options: ImageOptions | None =
 
 
 def unknown_name(kind: str, name: str | None, known: Iterable[str], inputs: Sequence[object]) -> PxlError:
-    """Return the error for a name that is not among those `known`. If `name` is None, any would have done."""
+    """Return the error for a name that is not among those `known`. With None, it says that there are none at all."""
     names = dict.fromkeys(known)
     span = Span.of_file(inputs[0])
     where = " here or in any other input" if len(inputs) > 1 else ""

@@ -16,7 +16,7 @@ Scores = NDArray[np.float64]
 Look = tuple[tuple[int, ...], bytes]
 
 RELATED = 0.5  # Pictures that are less alike are different figures.
-_LONGEST_SIDE = 64  # A larger picture is compared with rows and columns left out.
+_LONGEST_SIDE = 64  # A picture with a longer side than this is shrunk before it is compared.
 _SHIFTED_WEIGHT = 0.95  # Likeness counts a little less if a figure has to be shifted or mirrored to show it.
 _SURE_IF_MOVED = 0.65  # A pair that changed its place in the order is sure only with this much likeness.
 _CLEAR_LEAD = 0.3  # The best match must lead each rival by this share of the difference between the two.
@@ -49,36 +49,37 @@ def likeness(first: Sequence[Pixels], second: Sequence[Pixels]) -> Scores:
         (first, None, 1),  # The canvases are aligned.
         (first, np.min, _SHIFTED_WEIGHT),  # The figures' top left corners are aligned.
         (first, np.max, _SHIFTED_WEIGHT),  # Their bottom right corners are aligned.
-        (mirrored, np.max, _SHIFTED_WEIGHT),
+        (mirrored, np.max, _SHIFTED_WEIGHT),  # The same corners are aligned, with `first` mirrored.
     ]
     for pictures, corner, weight in alignments:
         features = [_features(pixels, corner) for pixels in (*pictures, *second)]
-        scores = np.maximum(scores, weight * _overlap(features, len(first)))
+        scores = np.maximum(scores, weight * _overlap(features, first_count=len(first)))
     return scores
 
 
 def _features(pixels: Pixels, corner: Callable[..., Any] | None) -> NDArray[np.int64]:
-    """Describe a picture as a set of numbers: each visible pixel's position, alone, with its colour and with its edges.
+    """Describe a picture as a set of numbers, called features.
 
+    Each visible pixel gives one for its position, one for its position and colour, and one for each colour edge.
     If `corner` is `np.min` or `np.max`, positions count from that corner of the figure, and not from the canvas.
     """
     colors = np.where(pixels[..., 3] > 0, packed(pixels), 0).astype(np.int64)
     colors = np.pad(colors, (0, 1))  # This gives the last row and column a transparent neighbour.
     rows, columns = np.nonzero(colors)
-    color = colors[rows, columns]
+    here = colors[rows, columns]
     right = colors[rows, columns + 1]
     below = colors[rows + 1, columns]
-    if corner and len(color):
+    if corner and len(rows):  # A blank picture has no corner.
         rows, columns = rows - corner(rows), columns - corner(columns)
     row_stride = 4 * _LONGEST_SIDE  # This is wide enough that negative columns never reach another row.
     positions = (rows * row_stride + columns) << 32  # The low 32 bits are left for a colour or an edge.
-    right_edges = positions[(right != color) & (right > 0)] + _RIGHT_EDGE
-    bottom_edges = positions[(below != color) & (below > 0)] + _BOTTOM_EDGE
-    return np.concatenate([positions, positions + color, right_edges, bottom_edges])
+    right_edges = positions[(right != here) & (right > 0)] + _RIGHT_EDGE
+    bottom_edges = positions[(below != here) & (below > 0)] + _BOTTOM_EDGE
+    return np.concatenate([positions, positions + here, right_edges, bottom_edges])
 
 
-def _overlap(features: Sequence[NDArray[np.int64]], count: int) -> Scores:
-    """Return the Dice coefficient of each of the first `count` sets of features with each of the remaining sets."""
+def _overlap(features: Sequence[NDArray[np.int64]], first_count: int) -> Scores:
+    """Score each of the first `first_count` pictures against each of the rest, by the share of features in common."""
     from scipy.sparse import csr_array
 
     # The table has a row for each picture and a column for each distinct feature.
@@ -86,8 +87,8 @@ def _overlap(features: Sequence[NDArray[np.int64]], count: int) -> Scores:
     distinct, columns = np.unique(np.concatenate(features), return_inverse=True)
     rows = np.repeat(np.arange(len(features)), sizes)
     table = csr_array((np.ones(len(rows), np.int32), (rows, columns)), shape=(len(features), len(distinct)))
-    shared = (table[:count] @ table[count:].T).toarray()
-    totals = np.add.outer(sizes[:count], sizes[count:])
+    shared = (table[:first_count] @ table[first_count:].T).toarray()  # For each pair, the features that both have.
+    totals = np.add.outer(sizes[:first_count], sizes[first_count:])
     return np.where(totals > 0, 2 * shared / np.maximum(totals, 1), 1.0)  # Two blank pictures are fully alike.
 
 
@@ -134,9 +135,10 @@ class Pairing:
         old_to_old = likeness([self._old[old] for old in olds], self._old)
         new_to_new = likeness(new_pictures, new_pictures)
         for row, old in enumerate(olds):
+            # `old` is an index into all the old pictures. `row` is an index into `olds`, and `column` into `news`.
             column = int(old_to_new[old].argmax())
-            is_clearly_best_new = _stands_out(old_to_new[old], column, new_to_new[column])
-            if is_clearly_best_new and _stands_out(old_to_new[:, column], old, old_to_old[row]):
+            is_clearly_best_new = _stands_out(old_to_new[old], best=column, likeness_to_best=new_to_new[column])
+            if is_clearly_best_new and _stands_out(old_to_new[:, column], best=old, likeness_to_best=old_to_old[row]):
                 self.old_of[news[column]] = old
 
     def by_pixels_and_order(self) -> None:
@@ -145,11 +147,11 @@ class Pairing:
         new_looks = [look(pixels) for pixels in self._new]
         old_counts, new_counts = Counter(old_looks), Counter(new_looks)
         unique_looks = [key if old_counts[key] == new_counts[key] == 1 else None for key in new_looks]
-        self.by_key(old_looks, unique_looks)
+        self.by_key(old_looks, unique_looks)  # This pairs the pictures that occur once on each side.
         # Repeated pictures are paired first if they are in the same place, then if in the same gap, then anywhere.
         old_places, new_places = self._places()
         self.by_key(list(zip(old_looks, old_places)), list(zip(new_looks, new_places)))
-        old_places, new_places = self._places()
+        old_places, new_places = self._places()  # The new pairs have changed the places of the rest.
         self.by_key(list(zip(old_looks, _gaps(old_places))), list(zip(new_looks, _gaps(new_places))))
         self.by_key(old_looks, new_looks)
         olds, news = self.unpaired()
@@ -182,8 +184,9 @@ class Pairing:
         """Return the paired new pictures that have kept their order."""
         news = sorted(self.old_of)
         olds = [self.old_of[new] for new in news]
-        blocks = SequenceMatcher(None, sorted(olds), olds, autojunk=False).get_matching_blocks()
-        return [new for _, start, length in blocks for new in news[start : start + length]]
+        # A stretch of `olds` is in order if it also occurs in the sorted list.
+        in_order = SequenceMatcher(None, sorted(olds), olds, autojunk=False).get_matching_blocks()
+        return [new for _, start, length in in_order for new in news[start : start + length]]
 
     def _places(self) -> tuple[list[_Place | None], list[_Place | None]]:
         """Return the place of each old picture, and of each new picture. A paired picture has None."""
@@ -197,7 +200,8 @@ def _places_between(unmoved: Sequence[int], unpaired: Sequence[int], count: int)
     """Return a list of `count` items, with the place of each unpaired picture at its index."""
     gaps: dict[int, list[int]] = {}
     for index in unpaired:
-        gaps.setdefault(bisect(unmoved, index), []).append(index)
+        unmoved_before = bisect(unmoved, index)
+        gaps.setdefault(unmoved_before, []).append(index)
     places: list[_Place | None] = [None] * count
     for gap, indexes in gaps.items():
         for offset, index in enumerate(indexes):
@@ -212,12 +216,13 @@ def _gaps(places: Sequence[_Place | None]) -> list[int | None]:
 def _stands_out(scores: Scores, best: int, likeness_to_best: Scores) -> bool:
     """Whether the candidate `best` leads each rival by a clear share of the difference between the two.
 
-    The frames of a blink differ in two pixels, so a lead of two pixels settles which is which.
+    Similar rivals need only a small lead. For example, the two frames of a blink may differ in just two pixels.
     """
     leads = scores[best] - scores
     differences = 1 - likeness_to_best
     is_clear_lead = leads > _CLEAR_LEAD * differences
-    return bool(scores[best] >= RELATED and np.delete(is_clear_lead, best).all())
+    leads_every_rival = np.delete(is_clear_lead, best).all()
+    return bool(scores[best] >= RELATED and leads_every_rival)
 
 
 def _doubtful_rows(scores: Scores, pairs: Sequence[tuple[int, int]]) -> set[int]:
@@ -234,8 +239,10 @@ def _doubtful_rows(scores: Scores, pairs: Sequence[tuple[int, int]]) -> set[int]
     row_scores = padded[np.arange(row_count), column_of]
     column_scores = padded[row_of, np.arange(column_count)]
     present = np.add.outer(row_scores, column_scores)
-    exchanged = scores + padded[np.ix_(row_of, column_of)].T
+    former_partner_scores = padded[np.ix_(row_of, column_of)].T  # At [r, c], this is padded[row_of[c], column_of[r]].
+    exchanged = scores + former_partner_scores
     both_are_paired = np.outer(column_of >= 0, row_of >= 0)
     is_plausible = (scores >= RELATED) | both_are_paired
     rows, columns = np.nonzero(is_plausible & (exchanged - present > _MARGIN))
-    return {*rows.tolist(), *row_of[columns].tolist()} - {-1}
+    displaced_rows = set(row_of[columns].tolist()) - {-1}
+    return set(rows.tolist()) | displaced_rows

@@ -16,7 +16,7 @@ from pxl.services.writer import Destination, Writer
 from pxl.workspace.discovery import Input
 from pxl.workspace.workspace import Workspace
 
-# Most .txt files in a folder are no palettes, so those have to be named.
+# Most .txt files are not palettes, so a search of a folder skips them. The user can still name one.
 _SEARCHED_SUFFIXES = tuple(suffix for suffix in PALETTE_SUFFIXES if suffix != ".txt")
 
 
@@ -46,8 +46,7 @@ def import_palettes(
         except PxlError as error:
             return Report(None).fail(error, file.path)
         text = palette_text(replace(palette, name=name or palette.name)).rstrip("\n") + "\n"
-        stem = file.path.stem
-        path = destination.path(file, stem, ".pxl", is_alone=len(batch.inputs) == 1)
+        path = destination.path(file, file.path.stem, ".pxl", is_alone=len(batch.inputs) == 1)
         return Report(None, outputs=[Output(path, text.encode(errors="replace"), str(file.path))])
 
     return batch.run(as_source)
@@ -61,11 +60,12 @@ def export_palette(workspace: Workspace, written: str, destination: Destination,
     suffix = destination.suffix or ".gpl"
     path = destination.path(file, palette.name or file.path.stem, suffix)
     report = Report(None, outputs=[Output(path, palette_file_text(palette, suffix).encode(), written)])
+    alphas = [color[3] for name, color in palette.colors.items() if name != "_"]  # "_" is the token for empty pixels.
     omissions = {
         "the names": suffix != ".gpl",
         "the roles": bool(palette.roles),
         "the relationships": bool(palette.relationships),
-        "the transparent tokens": not all(color[3] for name, color in palette.colors.items() if name != "_"),
+        "the transparent tokens": 0 in alphas,
     }
     if left_out := [what for what, is_lost in omissions.items() if is_lost]:
         report.remarks.append(Remark(f"the {suffix} file leaves out {', '.join(left_out)}"))

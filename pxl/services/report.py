@@ -1,4 +1,4 @@
-"""The Report, which every service returns and every front presents."""
+"""The Report, which every service returns, and which the command line or another front end presents."""
 
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -18,7 +18,7 @@ Data = TypeVar("Data")
 class Output(NamedTuple):
     path: Path
     data: bytes
-    origin: str  # What it was made from, for a message.
+    origin: str  # Names what the output was made from. It is used in messages.
     replaces_source: bool = False  # True if the file is meant to be changed in place, so it needs no --force.
     is_report: bool = False  # True if the output only describes art, and so must never replace any.
 
@@ -32,7 +32,7 @@ class Report(Generic[Data]):
     input: "Input | None" = None  # In the report of one job of a batch: the file that it is about.
     inputs: list[Path] = field(default_factory=list)  # For a whole batch: the files that no output may replace.
     is_one_whole: bool = False  # True if all outputs must be written or none, as with an atlas and its data.
-    stopped: bool = False  # The work was not done, whatever the findings say.
+    stopped: bool = False  # True if the work was not done. The report then fails even if no finding is an error.
     tolerated: Collection[str] = ()  # Rules whose errors do not fail this service.
 
     @property

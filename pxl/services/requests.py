@@ -1,4 +1,4 @@
-"""What a front needs in order to ask for a service. Fronts import nothing from the layers below this one."""
+"""What a front end, such as the command line, needs to call a service. It may import nothing from lower packages."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -43,5 +43,5 @@ def load_pixels(image: Any, options: ImageOptions) -> Asset:
 
     frames = cut_picture(picture_of(image), IN_MEMORY, options, hints=True)
     workspace = Workspace(use_project=False)
-    labelled = label_together(workspace, [(IN_MEMORY, frames)], Character("sprite", ()), Choices(options))
+    labelled = label_together(workspace, [(IN_MEMORY, frames)], Character("sprite", images=()), Choices(options))
     return image_asset(IN_MEMORY, frames, labelled, "sprite")

@@ -19,18 +19,18 @@ def difference(
 ) -> PxlError | None:
     """Return an error if the image at `path` differs from the file `source`, which draws `drawn`.
 
-    `tables` are the tables of pxl.toml that take both files.
+    `tables` are the tables of pxl.toml that pack both files. They are named in the advice.
     """
     text = Source(str(source), workspace.files.text(source))
     image = read_image(workspace, path, as_imported(options, text))
     where = _first_difference(image.layout.title or path.stem, image, drawn, imported_numbers(text))
     if not where:
         return None
-    output: list[str | Path] = [] if source.suffix == ".pxl" else ["-o", source]
-    update = f"run `{command(['import', path, '--update', *output])}`"
+    output_flags: list[str | Path] = [] if source.suffix == ".pxl" else ["-o", source]
+    update = f"run `{command(['import', path, '--update', *output_flags])}`"
     sprite_shapes = {sprite.pixels.shape for sprite in drawn.sprites}
-    has_other_sizes = sprite_shapes.isdisjoint(frame.shape for frame in image.frames)
-    if not has_import_comment(text) and has_other_sizes:
+    shares_no_size = sprite_shapes.isdisjoint(frame.shape for frame in image.frames)
+    if not has_import_comment(text) and shares_no_size:
         update += " with the flags of its import, if it had any (--grid, --key and the like)"
     advice = (
         f"if the image is the newer, {update}; to pack only one, list the other under exclude for"
@@ -53,11 +53,13 @@ def _first_difference(stem: str, image: ImageFrames, drawn: SpriteSet, imported:
             played.update(clip.frames)
 
     # Among equal sprites, those that must have a cell are paired first: the numbered ones, and the unplayed ones.
-    sprites = sorted(drawn.sprites, key=lambda sprite: (number_in(sprite.name, stem) is None, sprite.name in played))
+    unnumbered = {name for name in sprite_looks if number_in(name, stem) is None}
+    sprites = sorted(drawn.sprites, key=lambda sprite: (sprite.name in unnumbered, sprite.name in played))
     pairing = Pairing([sprite.pixels for sprite in sprites], image.frames)
     pairing.by_key([sprite_looks[sprite.name] for sprite in sprites], frame_looks)
     unpaired_sprites, new_cells = pairing.unpaired()
     unpaired_names = [sprites[index].name for index in unpaired_sprites]
+    # A sprite is stale if it came from the image, and no frame of the image looks like it any more.
     stale = [name for name in unpaired_names if _is_imported(name, stem, imported) or (is_still and name == stem)]
     if not stale:  # A cell that repeats another needs no sprite of its own.
         known_looks = set(sprite_looks.values())
@@ -70,16 +72,18 @@ def _first_difference(stem: str, image: ImageFrames, drawn: SpriteSet, imported:
         kind = "cell" if image.layout.cells else "frame"
         return "in their pixels" if is_still else f"first in {kind} {new_cells[0]}"
 
-    if len(image.picture.frames) == 1:
+    if len(image.picture.frames) == 1:  # A still image or a sheet has no timing to compare.
         return None
     # Some animation of the source must play the image's frames in their order, and for as long.
     timeline = [(frame, max(1, duration)) for frame, duration in zip(frame_looks, image.picture.durations)]
     for clip in drawn.clips:
-        if timeline == [(sprite_looks.get(name), duration) for name, duration in zip(clip.frames, clip.durations)]:
+        clip_timeline = [(sprite_looks.get(name), duration) for name, duration in zip(clip.frames, clip.durations)]
+        if clip_timeline == timeline:
             return None
     return "in the order or timing of frames"
 
 
 def _is_imported(name: str, stem: str, imported: set[int] | None) -> bool:
+    """Whether a sprite came from a cell. If the source lists no `imported` cells, any name like STEM-N counts."""
     number = number_in(name, stem)
     return number is not None and (imported is None or number in imported)

@@ -28,7 +28,7 @@ class TokenEditor:
 
     draft: Draft
     palettes: Sequence[Object]
-    sprite: Object | None = None  # If it has its own role or relationships for a token, those are edited instead.
+    sprite: Object | None = None  # Where this sprite overrides a token's role or relationships, the override is edited.
 
     @property
     def palette(self) -> Palette:
@@ -49,12 +49,13 @@ class TokenEditor:
     def _editable_palettes_with(self, token: str) -> list[Object]:
         palettes = self.palettes_with(token)
         for item in palettes:
+            # A sprite's `palette` is a Palette only if its colours are written inside the sprite.
             if item.kind == "sprite" and not isinstance(self.draft.definition(item).palette, Palette):
                 message = f"the colours of {quoted(item.name)} are not written in a source file"
                 raise PxlError(message, "give it a palette of its own; `pxl palettes export` writes a built-in one")
         return palettes
 
-    def _users(self, token: str) -> list[Object]:
+    def _objects_using(self, token: str) -> list[Object]:
         """Return the objects that may name the token."""
         return self.draft.objects_using(self._editable_palettes_with(token), token)
 
@@ -64,7 +65,7 @@ class TokenEditor:
         The shades that a palette's `ramps` computes are named after their base, and so are renamed with it.
         """
         new_names = {old: new for old, new in renames.items() if old != new}
-        users = list(dict.fromkeys(item for old in renames for item in self._users(old)))
+        users = list(dict.fromkeys(item for old in renames for item in self._objects_using(old)))
         palettes = [item for item in users if item.kind == "palette"]
         for old, new in list(new_names.items()):
             check_name(new)
@@ -73,7 +74,7 @@ class TokenEditor:
                     base = token_name(key)
                     if base == old:
                         new_names |= {member: new + member.removeprefix(old) for member in members}
-                    elif old in members and base not in renames:
+                    elif old in members and base not in renames:  # A shade that is renamed alone must leave its ramp.
                         self._write_as_plain_colors(item, [old])
         taken = {name for item in users for name in self._own_tokens(item)} - new_names.keys()
         for new in new_names.values():
@@ -85,7 +86,7 @@ class TokenEditor:
 
     def merge(self, gone: str, kept: str) -> None:
         draft = self.draft
-        users = self._users(gone)
+        users = self._objects_using(gone)
         if gone == kept:
             raise PxlError(f"{quoted(gone)} cannot be merged into itself")
         for item in self.palettes_with(gone, kept):
@@ -95,8 +96,9 @@ class TokenEditor:
                 raise PxlError(message, f"first set the colour of {quoted(gone)} to {color_text(colors[kept])}")
         for item in self.palettes_with(gone):
             # If the colour of `kept` is computed from `gone`, each step between the two must be written out.
-            lineage = draft.palette(item).ancestors(kept)
-            self._write_as_plain_colors(item, lineage[: lineage.index(gone) + 1] if gone in lineage else [gone])
+            lineage = draft.palette(item).ancestors(kept)  # This lists `kept`, its parent, and so on up to its base.
+            steps_before_gone = lineage[: lineage.index(gone)] if gone in lineage else []
+            self._write_as_plain_colors(item, [*steps_before_gone, gone])
         for item in users:
             if item.kind in ("palette", "sprite"):
                 self._drop_links_for_merge(item, gone, kept)
@@ -105,7 +107,8 @@ class TokenEditor:
             editor, node = draft.editor_and_node(item)
             own_tokens = self._own_tokens(item)
             # An object that lists `gone` and not `kept` keeps its entries, which are renamed below.
-            if not own_tokens or kept in own_tokens or item.kind == "variant":
+            keeps_entries = own_tokens and kept not in own_tokens and item.kind != "variant"
+            if not keeps_entries:
                 remove_entry(editor, node, colors_field(node), gone)
                 remove_entry(editor, node, "roles", gone)
         draft.commit()
@@ -121,22 +124,23 @@ class TokenEditor:
         remaining = {}
         for subject in subjects.keys() - {gone}:
             links = [link for link in palette.relationships if link.subject == subject]
-            dropped_types = {Relation.PAIRED_WITH} | {link.type for link in links if link.target == kept}
+            types_to_kept = {link.type for link in links if link.target == kept}
+            dropped_types = {Relation.PAIRED_WITH, *types_to_kept}  # Links of these types to `gone` are dropped.
             if subject == kept:  # A token cannot be related to itself.
                 dropped_types = set(Relation)
             elif subject in palette.ancestors(kept):  # It cannot derive from its own shade.
                 dropped_types.add(Relation.DERIVES_FROM)
-            kept_links = [link for link in links if link.target != gone or link.type not in dropped_types]
-            if kept_links != links:
-                remaining[subject] = kept_links
+            surviving = [link for link in links if not (link.target == gone and link.type in dropped_types)]
+            if surviving != links:
+                remaining[subject] = surviving
         put_links(editor, node, remaining, overrides=self._overrides_palette(item))
         remove_entry(editor, node, "relationships", gone)
 
     def copy_all(self, copies: Mapping[str, str]) -> None:
-        """Add each new token, with the colour that an old token has in each palette and variant. The caller commits."""
+        """Copy tokens in each palette and variant. `copies` maps each new name to an old one. The caller commits."""
         added: dict[Object, dict[str, str]] = {}
         for new, old in copies.items():
-            for item in self._users(old):
+            for item in self._objects_using(old):
                 if old in self._own_tokens(item):
                     added.setdefault(item, {})[new] = self._color_for_copy(item, old)
         for item, colors in added.items():
@@ -148,7 +152,7 @@ class TokenEditor:
         node = self.draft.node(item)
         colors = object_field(node, colors_field(node))
         key = token_keys(colors).get(token)
-        if key and type(colors[key]) is str:
+        if key and type(colors[key]) is str:  # The colour is plain text, and not an object that computes it.
             return str(colors[key])
         if key and item.kind == "variant":
             return Raw(text_of(colors.value_span(key)))
@@ -187,13 +191,14 @@ class TokenEditor:
         if ramp := token_keys(object_field(node, "ramps")).get(token):
             editor.put(node["ramps"][ramp], "base", color)
         elif token in token_edits.computed_tokens(node, palette):
-            token_edits.spell_out(editor, node, replace(palette, colors={**palette.colors, token: rgba}), [token])
+            recolored = replace(palette, colors={**palette.colors, token: rgba})
+            token_edits.spell_out(editor, node, recolored, [token])
         else:
             put_entries(editor, node, colors_field(node), {token: color})
         self.draft.commit()
 
     def set_role(self, token: str, role: Role | None) -> None:
-        for item in self._declarers("roles", token):
+        for item in self._objects_to_edit("roles", token):
             editor, node = self.draft.editor_and_node(item)
             palette = self.draft.palette(item)
             if palette.roles.get(token) is role:
@@ -211,13 +216,14 @@ class TokenEditor:
         new_link = None
         if parent:
             new_link = Relationship(token, Relation.DERIVES_FROM, parent)
-            for item in self._declarers("relationships", token, parent):
+            for item in self._objects_to_edit("relationships", token, parent):
                 if token in self.draft.palette(item).ancestors(parent):
                     message = f"{quoted(token)} would derive from itself, by way of {quoted(parent)}"
                     raise PxlError(message, f"first make {quoted(parent)} a base", rule="circular_relationship")
         self._change_links(token, lambda link: link.type is Relation.DERIVES_FROM, new_link)
         role = palette.roles.get(token)
-        if role in (Role.ANCHOR, Role.BOUNDARY) or not (new_link or role):
+        is_base_without_role = not parent and not role
+        if role in (Role.ANCHOR, Role.BOUNDARY) or is_base_without_role:
             return
         lighter_by = shade_step(palette, new_link) if new_link else 0
         if lighter_by == 0:
@@ -231,7 +237,7 @@ class TokenEditor:
         elif new.subject == new.target:
             raise PxlError(f"{quoted(new.subject)} cannot be {new.type} itself", "name another token as the target")
         else:
-            self.replace_link(new, new)  # It replaces any that differs only in `match` or `optional`.
+            self.replace_link(old=new, new=new)  # This adds the link, and drops any with the same type and target.
 
     def replace_link(self, old: Relationship, new: Relationship | None) -> None:
         self._change_links(old.subject, lambda link: (link.type, link.target) == (old.type, old.target), new)
@@ -245,16 +251,16 @@ class TokenEditor:
             to_token = link.type is Relation.PAIRED_WITH and link.target == token and target in (None, link.subject)
             return kind in (None, link.type) and (from_token or to_token)
 
-        declarers = {*self.palettes_with(token), *self._declarers("relationships", token)}
-        meant = [link for item in declarers for link in self.draft.palette(item).relationships if is_meant(link)]
+        owners = {*self.palettes_with(token), *self._objects_to_edit("relationships", token)}
+        meant = [link for item in owners for link in self.draft.palette(item).relationships if is_meant(link)]
         if not meant:
             raise PxlError(f"{quoted(token)} has no such relationship", "`pxl explain` lists those that there are")
         for subject in sorted({link.subject for link in meant}):
-            self._change_links(subject, is_meant, None)
+            self._change_links(subject, is_dropped=is_meant, added=None)
 
     def _change_links(self, token: str, is_dropped: Callable[[Relationship], bool], added: Relationship | None) -> None:
         """Drop some of a token's relationships, and perhaps add one."""
-        for item in self._declarers("relationships", token, added.target if added else token):
+        for item in self._objects_to_edit("relationships", token, added.target if added else token):
             palette = self.draft.palette(item)
             old = [link for link in palette.relationships if link.subject == token]
             new = [link for link in old if not is_dropped(link)]
@@ -263,14 +269,14 @@ class TokenEditor:
             if _without_spans(new) == _without_spans(old):
                 continue
             if palette.parent_of(token) and not any(link.type is Relation.DERIVES_FROM for link in new):
-                self._write_as_plain_colors(item, [token])  # A computed colour would keep its base.
+                self._write_as_plain_colors(item, [token])  # While its colour is computed, it cannot lose its parent.
             editor, node = self.draft.editor_and_node(item)
             put_links(editor, node, {token: new}, overrides=self._overrides_palette(item))
             self.draft.commit()
 
     def warn_of_overrides(self, field: str, token: str) -> None:
-        """Name the sprites that were not edited, and keep their own "roles" or "relationships" for this token."""
-        edited = self._declarers(field, token)
+        """Warn of the sprites that were not edited and have their own "roles" or "relationships" for this token."""
+        edited = self._objects_to_edit(field, token)
         names = []
         for item in self.draft.objects_using(self.palettes_with(token), token):
             if item.kind == "sprite" and item not in edited:
@@ -284,8 +290,8 @@ class TokenEditor:
     def _declares(self, item: Object, field: str, token: str) -> bool:
         return token in token_keys(object_field(self.draft.node(item), field))
 
-    def _declarers(self, field: str, token: str, *other_tokens: str) -> list[Object]:
-        """Return the objects whose "roles" or "relationships" are edited for this token. They have all the tokens."""
+    def _objects_to_edit(self, field: str, token: str, *other_tokens: str) -> list[Object]:
+        """Return the sprite if it has its own `field` for the token, and else the palettes with all these tokens."""
         palettes = self.palettes_with(token, *other_tokens)
         return [self.sprite] if self.sprite and self._declares(self.sprite, field, token) else palettes
 

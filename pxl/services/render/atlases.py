@@ -23,7 +23,8 @@ from pxl.workspace.image_options import parse_size
 from pxl.workspace.loader import pictures, source_asset
 
 _DEFAULT_PAGE_SIZE = (4096, 4096)
-_DATA_FILES: dict[str, Callable[[Atlas, Callable[[str], None]], Iterator[File]]] = {
+# Each function takes the atlas, and a function to call with a warning.
+_DATA_FILE_MAKERS: dict[str, Callable[[Atlas, Callable[[str], None]], Iterator[File]]] = {
     "atlas": lambda atlas, _: generic_files(atlas),
     "atlas-aseprite": aseprite_files,
     "atlas-pixi": pixi_files,
@@ -49,18 +50,17 @@ class AtlasRenderer:
     def __call__(self, first_file: Input) -> Report[None]:
         report = Report(None, is_one_whole=True)
         with report.catching(first_file.path):
-            by_file = {
-                str(file.path): self._sprites_in(file.path, report.findings) for file in self.together or [first_file]
-            }
-            whole = joined(by_file, report.findings)
+            files = self.together or [first_file]
+            by_file = {str(file.path): self._sprites_in(file.path, report.findings) for file in files}
+            all_sprites = joined(by_file, report.findings)
             report.findings = distinct_findings(report.findings)
             # After an error nothing is written, since an engine would load the incomplete atlas and fail less clearly.
-            if whole.sprites and not report.failed:
+            if all_sprites.sprites and not report.failed:
                 losses: list[str] = []
-                outputs = self._outputs(first_file, whole, losses.append)
+                outputs = self._outputs(first_file, all_sprites, losses.append)
                 findings = [Finding("lost_promise", Span.of_file(first_file.path), loss) for loss in losses]
                 report.findings += self.checker.selection_for(first_file.path).findings_to_report(findings)
-                report.outputs = [] if report.failed else outputs
+                report.outputs = [] if report.failed else outputs  # The settings may have made a loss an error.
         return report
 
     def _sprites_in(self, path: Path, findings: list[Finding]) -> SpriteSet:
@@ -76,17 +76,19 @@ class AtlasRenderer:
             if self.options.names:
                 sprite_set = sprite_set.only(self.options.names)
             sprite_set = sprite_set.enlarged(self.options.scale)
-        reasons = {sprite.name: self.packing.misfit(sprite) for sprite in sprite_set.sprites}
+        misfit_messages = {sprite.name: self.packing.misfit(sprite) for sprite in sprite_set.sprites}
         advice = "raise --max-size; until then it is left out, with any animation that shows it"
-        losses = [Finding("lost_promise", Span.of_file(path), reason, advice) for reason in reasons.values() if reason]
+        span = Span.of_file(path)
+        losses = [Finding("lost_promise", span, message, advice) for message in misfit_messages.values() if message]
         findings += selection.findings_to_report(losses)
-        return sprite_set.only({name for name, reason in reasons.items() if not reason})
+        return sprite_set.only({name for name, message in misfit_messages.items() if not message})
 
-    def _outputs(self, first_file: Input, whole: SpriteSet, warn: Callable[[str], None]) -> list[Output]:
+    def _outputs(self, first_file: Input, all_sprites: SpriteSet, warn: Callable[[str], None]) -> list[Output]:
         name = f"{first_file.path.stem}_atlas"
         image = self.options.destination.path(first_file, name, ".png")
-        atlas = pack(image.stem, whole.sprites, whole.clips, self.packing)
+        atlas = pack(image.stem, all_sprites.sprites, all_sprites.clips, self.packing)
         for loss in atlas.losses():
             warn(loss)
-        files = [*atlas.images(), *_DATA_FILES[self.options.atlas or "atlas"](atlas, warn)]
+        make_data_files = _DATA_FILE_MAKERS[self.options.atlas or "atlas"]
+        files = [*atlas.images(), *make_data_files(atlas, warn)]
         return [Output(image.with_name(file), data, f"the atlas of {first_file.path}") for file, data in files]

@@ -29,8 +29,8 @@ from pxl.services.writer import Destination
 from pxl.workspace.discovery import Input
 from pxl.workspace.loader import source_metadata
 
-# With these errors the picture is still whole, if in the wrong colours.
-_STILL_DRAWN = {"invalid_color", "missing_palette", "circular_relationship"}
+# With these errors the whole picture can still be drawn, although its colours may be wrong.
+_TOLERATED_ERRORS = {"invalid_color", "missing_palette", "circular_relationship"}
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ class Look:
         """Return the drawing in these states, and stretched if it has a nine-slice."""
         if not (self.states or self.stretched_to):
             return drawing
+        # A frame that an animation computed is not among the file's pictures, so it has no rules or borders of its own.
         drawn = module.drawn(drawing.name) if drawing.name in module.document.pictures else Drawn()
         if self.states:
             rules = _all_rules(module) if drawn.state_rules is None else drawn.state_rules
@@ -74,14 +75,14 @@ class Look:
 
 
 def _all_rules(module: Module) -> list[StateRule]:
-    return [rule for rules in module.document.state_rules.values() for rule in rules.rules]
+    return [rule for group in module.document.state_rules.values() for rule in group.rules]
 
 
 class Product(Enum):
     STILLS = "stills"
     MOTION = "motion"
     SHEET = "sheet"
-    LAYERS = "layers"  # All in one file, for an editor.
+    LAYERS = "layers"  # Everything goes into one Aseprite file.
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class RenderOptions:
     animation: str | None = None
     gif: bool = False
     as_sheet: bool = False
-    atlas: str | None = None  # The format of its data.
+    atlas: str | None = None  # If an atlas is wanted, this is the format of its data file.
     max_size: str | None = None
     padding: int = 0
     power_of_two: bool = False
@@ -116,8 +117,9 @@ class RenderOptions:
             return Product.MOTION
         if self.as_sheet or (self.animation and suffix == ".png"):
             return Product.SHEET
-        is_still = self.pictures or (not self.animation and suffix in (None, ".png"))
-        return Product.STILLS if is_still else Product.MOTION
+        if self.pictures:
+            return Product.STILLS
+        return Product.MOTION if self.animation or suffix not in (None, ".png") else Product.STILLS
 
 
 class Renderer:
@@ -133,7 +135,7 @@ class Renderer:
     def __call__(self, file: Input) -> Report[None]:
         """Draw what the options choose from one source file."""
         path = file.path
-        report = Report(None, tolerated=_STILL_DRAWN)
+        report = Report(None, tolerated=_TOLERATED_ERRORS)
         inspection = Inspection(self.checker.selection_for(path))
         try:
             module = self.checker.workspace.open(path)
@@ -145,10 +147,11 @@ class Renderer:
             self.look.check(module, flag_errors)
         inspection.findings += flag_errors
         chosen = {} if flag_errors else self._chosen(module, inspection, report)
+        # An output that is alone gets exactly the name after `-o`. Otherwise its own name is added to that.
         is_alone = len(chosen) == 1 and (self.is_only_input or bool(self.names))
         for name, span in chosen.items():
             if data := self._file_data(module, name, span, inspection, report):
-                stem = f"{path.stem}_sheet" if self._lays_out_sprites(module) else f"{path.stem}_{name}"
+                stem = f"{path.stem}_sheet" if self._makes_sheet_of_sprites(module) else f"{path.stem}_{name}"
                 target = self.options.destination.path(file, name, self.suffix, default_stem=stem, is_alone=is_alone)
                 report.outputs.append(Output(target, data, f"{quoted(name)} of {path}"))
         report.findings = inspection.report().findings
@@ -181,18 +184,19 @@ class Renderer:
             report.remarks.append(Remark(f"{quoted(name)}: {omission}", file=str(module.path)))
         return data
 
-    def _lays_out_sprites(self, module: Module) -> bool:
+    def _makes_sheet_of_sprites(self, module: Module) -> bool:
         """Whether to make a sheet of all the sprites, as happens when there is no animation to make it from."""
         document = module.document
         return self.product is Product.SHEET and bool(document.pictures) and not (self.names or document.animations)
 
     def _chosen(self, module: Module, inspection: Inspection, report: Report[None]) -> dict[str, Span]:
         """Return the name of each output to make, with the place in the source that its findings point at."""
-        if self._lays_out_sprites(module) or self.product is Product.LAYERS:
+        if self._makes_sheet_of_sprites(module) or self.product is Product.LAYERS:
             return {module.path.stem: Span.of_file(module.path)}
         objects = module.document.pictures if self.product is Product.STILLS else module.document.animations
+        unparsed_names = module.document.lost  # These have an error already.
         for name in self.names:
-            if name not in objects and name not in module.document.lost and self.is_only_input:
+            if self.is_only_input and name not in objects and name not in unparsed_names:
                 kind = "sprite" if self.product is Product.STILLS else "animation"
                 error = unknown_name(kind, name, objects, [module.path])
                 inspection.findings.append(error.finding(Span.of_file(module.path)))
@@ -215,26 +219,29 @@ class Renderer:
             return still_picture(drawings[0], metadata) if drawings else None
         if self.product is Product.LAYERS:
             return self._layered(module, inspection)
-        if self._lays_out_sprites(module):
+        if self._makes_sheet_of_sprites(module):
             drawings = self._drawings(module, module.document.pictures, inspection)
             if not drawings:
                 return None
-            sheet = _wrapped_sheet([drawing.pixels for drawing in drawings], limits.IMAGE_SIDE // self.options.scale)
+            widest = limits.IMAGE_SIDE // self.options.scale  # The sheet must still fit once it is enlarged.
+            sheet = _wrapped_sheet([drawing.pixels for drawing in drawings], widest)
             return still_picture(drawings[0], metadata, sheet)
         animation = self._animation(module, name, inspection)
         if not animation.frames:
             return None
         if self.product is Product.SHEET or self.options.emoji:
             cells = [frame.drawing.pixels for frame in animation.frames]
-            sheet = sheet_of_cells(cells, len(cells), "write a GIF, APNG or WebP, or an atlas")
+            advice_if_too_large = "write a GIF, APNG or WebP, or an atlas"
+            sheet = sheet_of_cells(cells, len(cells), advice_if_too_large)
             return still_picture(animation.frames[0].drawing, metadata, sheet)
         width, height = animation.size
         limits.check_frames(len(animation.frames), width * self.options.scale, height * self.options.scale)
         return animated_picture(animation, metadata)
 
     def _drawings(self, module: Module, names: Iterable[str], inspection: Inspection) -> list[Drawing]:
-        drawings = filter(None, (inspection.check_picture(module, name) for name in names))
-        return [self.look.picture(module, drawing, inspection.findings) for drawing in drawings]
+        """Draw and check these pictures. Any that cannot be drawn is left out."""
+        drawings = (inspection.check_picture(module, name) for name in names)
+        return [self.look.picture(module, drawing, inspection.findings) for drawing in drawings if drawing]
 
     def _encoded(self, picture: Picture, warn: Callable[[str], None]) -> bytes:
         scale = 1 if self.product is Product.LAYERS else self.options.scale  # `_layered` has enlarged its own picture.

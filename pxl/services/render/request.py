@@ -28,7 +28,9 @@ def render_paths(workspace: Workspace, paths: Sequence[Path], options: RenderOpt
     states = [word.removeprefix(".") for word in words]
     with checking("--nine-slice"):
         look = Look(states, parse_size(options.nine_slice) if options.nine_slice else None)
-    batch = Batch(workspace, paths, SOURCE_SUFFIXES, replace(run, dry_run=True) if options.emoji else run)
+    if options.emoji:  # Emoji are printed, so no file is written.
+        run = replace(run, dry_run=True)
+    batch = Batch(workspace, paths, SOURCE_SUFFIXES, run)
     checker = Checker(workspace, Selection(strict=options.strict))
     run_batch = partial(batch.run, items_per_worker=50, named=destination.file, makes_copies=True)
     if options.atlas:
@@ -36,7 +38,7 @@ def render_paths(workspace: Workspace, paths: Sequence[Path], options: RenderOpt
 
         with checking("--max-size"):
             packing = packing_of(options)
-        together = batch.inputs if destination.file else []
+        together = batch.inputs if destination.file else []  # If `-o` names a file, all the inputs share one atlas.
         packer = AtlasRenderer(checker, options, packing, together)
         report = run_batch(packer, at_once=bool(together))
     else:
@@ -68,8 +70,8 @@ def _check_options(options: RenderOptions) -> None:
 
 def _nothing_drawn(workspace: Workspace, batch: Batch, paths: Sequence[Path], options: RenderOptions) -> PxlError:
     """Return the error for a request that drew nothing."""
-    product = options.product
-    wants_animation = product is Product.MOTION or (product is not Product.STILLS and bool(options.animation))
+    is_sheet_or_layers = options.product in (Product.SHEET, Product.LAYERS)
+    wants_animation = options.product is Product.MOTION or (is_sheet_or_layers and bool(options.animation))
     kind = "animation" if wants_animation else "sprite"
     known = []
     for asset in readable_assets(workspace, batch.inputs, ImageOptions()):
@@ -78,4 +80,4 @@ def _nothing_drawn(workspace: Workspace, batch: Batch, paths: Sequence[Path], op
     for name in options.names:
         if name not in known:
             return unknown_name(kind, name, known, paths)
-    return unknown_name(f"{kind} to draw", None, known, paths)
+    return unknown_name(f"{kind} to draw", name=None, known=known, inputs=paths)

@@ -26,9 +26,9 @@ from pxl.workspace.image_reading import options_for
 from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
 
-_SAME_SHAPE = "recolour a copy of the original, and neither move, add nor erase a pixel"
+_SAME_SHAPE_ADVICE = "recolour a copy of the original, and neither move, add nor erase a pixel"
 # The cache lets all the files of a character share one Imitation for each variant.
-_cached_imitation = lru_cache(16)(Imitation)
+_cached_imitation = lru_cache(maxsize=16)(Imitation)
 
 
 def read_example(workspace: Workspace, before: Path, after: Path, options: ImageOptions) -> Example:
@@ -36,7 +36,7 @@ def read_example(workspace: Workspace, before: Path, after: Path, options: Image
     if is_label_file(before) or is_label_file(after):
         return _example_of_swap(workspace, before, after, options)
     with errors_located_in(before):
-        # The grid is meant for the sheets that will be recoloured, and their example may be a single cell.
+        # The grid is meant for the sheets that will be recoloured. It is ignored if the example is just one cell.
         if _is_single_cell(workspace, before, options):
             options = replace(options, grid=None, margin=None, spacing=None)
         original = load(workspace, before, options)
@@ -77,7 +77,9 @@ def _own_drawings(asset: Asset) -> list[Drawing]:
     """Return the asset's drawings. For a numbered file, return only that file's frame, not its whole animation."""
     raise_first_error(asset.findings)
     drawings = with_sprites(asset).drawings
-    return [drawing for drawing in drawings if not asset.layout.files or drawing.name == asset.path.stem]
+    if asset.layout.files:
+        return [drawing for drawing in drawings if drawing.name == asset.path.stem]
+    return list(drawings)
 
 
 def _checked(example: Example, original_name: object) -> Example:
@@ -85,7 +87,7 @@ def _checked(example: Example, original_name: object) -> Example:
     before, after = example.before, example.after
     if len(before) != len(after):
         message = f"this example has {counted(len(after), 'frame')}, and {original_name} {len(before)}"
-        raise PxlError(message, _SAME_SHAPE)
+        raise PxlError(message, _SAME_SHAPE_ADVICE)
     for drawing, pixels in zip(before, after):
         _check_size(size_of(pixels), drawing.size, original_name)
         frame_name = f"{drawing.name} of {original_name}" if len(before) > 1 else original_name
@@ -100,7 +102,8 @@ def _checked(example: Example, original_name: object) -> Example:
 
 def _check_size(size: tuple[int, int], wanted: tuple[int, int], original_name: object) -> None:
     if size != wanted:
-        raise PxlError("this example is {}x{}, and {} is {}x{}".format(*size, original_name, *wanted), _SAME_SHAPE)
+        message = f"this example is {size[0]}x{size[1]}, and {original_name} is {wanted[0]}x{wanted[1]}"
+        raise PxlError(message, _SAME_SHAPE_ADVICE)
 
 
 def _check_shape(drawing: Drawing, pixels: Pixels, original_name: object) -> None:
@@ -108,7 +111,7 @@ def _check_shape(drawing: Drawing, pixels: Pixels, original_name: object) -> Non
     if differing:
         [first_point] = differing.points(1)
         where = f"{counted(len(differing), 'pixel')}, first at {xy(first_point)}"
-        raise PxlError(f"the shape of this example differs from {original_name} in {where}", _SAME_SHAPE)
+        raise PxlError(f"the shape of this example differs from {original_name} in {where}", _SAME_SHAPE_ADVICE)
 
 
 def _example_of_swap(workspace: Workspace, original: Path, swap: Path, options: ImageOptions) -> Example:
@@ -118,7 +121,8 @@ def _example_of_swap(workspace: Workspace, original: Path, swap: Path, options: 
     """
     with errors_located_in(swap):
         swap_labels = workspace.label_files.open(swap) if is_label_file(swap) else None
-    if not (swap_labels and swap_labels.original and is_same_place(swap_labels.original.path, original)):
+    its_original = swap_labels.original if swap_labels else None
+    if not (swap_labels and its_original and is_same_place(its_original.path, original)):
         advice = "name two images, or the label files of an original and of its swap"
         raise PxlError(f"this is not the label file of a swap of {original}", advice, span=Span.of_file(swap))
     frames = workspace.characters(options).frames(swap_labels.images)
@@ -137,11 +141,12 @@ def character_frames(asset: Asset, palette: Palette) -> Sequence[Drawing]:
 def imitation(example: Example, asset: Asset, palette: Palette, drawings: Sequence[Drawing]) -> Imitation:
     """Apply the example to one palette of the asset. `drawings` are the asset's drawings that use that palette."""
     if not asset.layout.is_image:
-        return _cached_imitation(example, palette, tuple(drawings), frozenset(), may_split=False)
+        no_guesses: frozenset[str] = frozenset()  # Source says what each of its tokens is.
+        return _cached_imitation(example, palette, tuple(drawings), no_guesses, may_split=False)
     frames = tuple(character_frames(asset, palette) or drawings)
-    unconfirmed = asset.origins.confidence  # Only a guessed part has a confidence.
+    unconfirmed = palette.colors.keys() & asset.origins.confidence  # Only a guessed part has a confidence.
     without_part = [name for name in palette.colors if part_of(name) in (None, "outline")]
-    guessed = frozenset([*without_part, *(palette.colors.keys() & unconfirmed)])
+    guessed = frozenset([*without_part, *unconfirmed])
     return _cached_imitation(example, frames[0].palette, frames, guessed, may_split=True)
 
 
@@ -156,7 +161,7 @@ def with_mixed_tokens(
     old_drawings = [*asset.drawings, *asset.frames()]
     new_drawings = [*result.drawings, *result.frames()]
     recolored = dict(zip(old_drawings, new_drawings, strict=True))
-    replacements = {drawing: drawing for drawing in new_drawings}
+    replacements = {drawing: drawing for drawing in new_drawings}  # A drawing stays as it is unless it is split below.
     doubts = {}
     findings = list(result.findings)
     for palette, drawings in palettes:

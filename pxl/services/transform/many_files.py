@@ -30,7 +30,7 @@ CharacterFiles = tuple[Path, ...]
 
 def for_many_files(changes: Sequence[Recoloring], inputs: Sequence[Input], images: ImageOptions) -> list[Recoloring]:
     """Prepare recolourings that differ only in their hue. Raise PxlError if no input has a part that they name."""
-    first = changes[0]
+    first = changes[0]  # All the changes name the same tokens.
     if first.colors or first.tokens:
         _check_names(first, readable_assets(first.workspace, inputs, images, analyze=True))
     lenient = [replace(change, allows_missing=True) for change in changes]
@@ -59,7 +59,7 @@ def _with_shared_mappings(change: Recoloring, inputs: Sequence[Input], images: I
         for files in characters:
             with suppress(PxlError):  # The error is reported later, when this file is recoloured.
                 asset = load(change.workspace, files[0], images)
-                table = change.color_table(asset) | table
+                table = change.color_table(asset) | table  # A colour that is in the table already keeps its mapping.
         fixed_mappings |= {path: table for files in characters for path in files}
     return replace(change, fixed_mappings=fixed_mappings)
 
@@ -75,9 +75,9 @@ def _lookalikes(workspace: Workspace, inputs: Sequence[Input], images: ImageOpti
             if any(are_alike(colors[neighbor], own_colors) for neighbor in neighbors):
                 group.append(character)
                 break
-        else:
+        else:  # No group has a similar character.
             groups.append([character])
-    return [sorted(group, key=lambda member: -len(colors[member])) for group in groups if len(group) > 1]
+    return [sorted(group, key=lambda member: len(colors[member]), reverse=True) for group in groups if len(group) > 1]
 
 
 def _colors_by_character(

@@ -61,7 +61,7 @@ class _PaletteUse(NamedTuple):
     """One palette of an asset, and the drawings that use it."""
 
     written: Palette  # The palette as the file has it.
-    start: Palette  # The same palette after the example, if there is one, has been applied.
+    after_example: Palette  # The same palette after the example, if there is one, has been applied.
     drawings: list[Drawing]
 
 
@@ -93,18 +93,19 @@ class Recoloring:
         names = list(dict.fromkeys([*self.colors, *self.tokens]))
         if not names:
             return []
-        all_materials = [Materials(use.start, use.drawings) for use in self._palette_uses(asset).values()]
+        all_materials = [Materials(use.after_example, use.drawings) for use in self._palette_uses(asset).values()]
         return [name for name in names if not any(materials.find(name) for materials in all_materials)]
 
     def _palette_uses(self, asset: Asset) -> dict[PaletteKey, _PaletteUse]:
         uses = _palettes_of(asset)
         if self.like:
             for key, use in uses.items():
-                uses[key] = use._replace(start=imitation(self.like, asset, use.written, use.drawings).palette)
+                applied = imitation(self.like, asset, use.written, use.drawings)
+                uses[key] = use._replace(after_example=applied.palette)
         return uses
 
     def __call__(self, asset: Asset) -> Asset:
-        """Return the asset in its new colours. Whatever can no longer be told apart is added to its findings."""
+        """Return the asset in its new colours, with a finding for any colours that can no longer be told apart."""
         uses = self._palette_uses(asset)
         findings = list(asset.findings)
         remarks = list(asset.remarks)
@@ -117,8 +118,8 @@ class Recoloring:
             for key, use in uses.items():
                 new_palette = self._new_palette(asset, use)
                 new_colors[key] = new_palette.colors
-                findings += color_losses(use.start, new_palette, use.drawings)
-                for hint in self._unchanged_twin_hints(use.start, new_palette, use.drawings):
+                findings += color_losses(use.after_example, new_palette, use.drawings)
+                for hint in self._unchanged_twin_hints(use.after_example, new_palette, use.drawings):
                     remarks.append(Remark(hint, "hint", file=str(asset.path)))
         result = replace(_with_new_colors(asset, uses, new_colors), findings=findings, remarks=remarks)
         if self.like:
@@ -133,11 +134,11 @@ class Recoloring:
     def _new_palette(self, asset: Asset, use: _PaletteUse) -> Palette:
         # All the frames of a character are considered, so that each of its files gets the same colours.
         frames = character_frames(asset, use.written) or use.drawings
-        palette = self._set_and_turned(use.start, frames)
+        palette = self._with_colors_and_hue(use.after_example, frames)
         if self.onto is not None:
             palette = onto_colors(palette, self.onto, frames)
         if fixed := self.fixed_mappings.get(asset.path):
-            unmapped = self._set_and_turned(use.start, use.drawings).colors
+            unmapped = self._with_colors_and_hue(use.after_example, use.drawings).colors
             colors = {token: fixed.get(color, palette.colors[token]) for token, color in unmapped.items()}
             palette = replace(palette, colors=colors)
         return palette
@@ -147,20 +148,21 @@ class Recoloring:
         mapping: dict[RGBA, RGBA] = {}
         for use in self._palette_uses(asset).values():
             frames = character_frames(asset, use.written) or use.drawings
-            unmapped = self._set_and_turned(use.start, frames).colors
+            unmapped = self._with_colors_and_hue(use.after_example, frames).colors
             mapped = self._new_palette(asset, use).colors
             drawn = dict.fromkeys(token for frame in frames for token in frame.drawn)
             mapping |= {unmapped[token]: mapped[token] for token in drawn if token in unmapped}
         return mapping
 
-    def _set_and_turned(self, palette: Palette, drawings: Sequence[Drawing]) -> Palette:
+    def _with_colors_and_hue(self, palette: Palette, drawings: Sequence[Drawing]) -> Palette:
         """Apply `colors`, and then `hue`."""
         materials = Materials(palette, drawings)
         tokens_to_turn: list[str] = []
         for name in self.tokens:
             # A token's name means that token. A colour means the whole ramp that has it.
             found = materials.find(name)
-            tokens_to_turn += found if name in found else map(materials.base_of, found)
+            is_token_name = name in found
+            tokens_to_turn += found if is_token_name else map(materials.base_of, found)
         if self.colors:
             palette = materials.recolored(self.colors)
         lacks_named_tokens = self.tokens and not tokens_to_turn  # Given no tokens, `with_hue_turned` would turn all.
@@ -192,12 +194,12 @@ class Recoloring:
 
 
 def _named_part(palette: Palette, token: str) -> str | None:
-    """Return the part that a token shows: one that pxl knows, or a fill that is named for more than its colour."""
+    """Return the part that a token shows. If pxl knows none, use the first word of a fill's name, unless a colour."""
     if known := part_of(token):
         return known
     base = palette.base_of(token)
     first_word, _, _ = base.partition("-")
-    is_color_name = first_word in COLOR_WORDS or first_word == "hex"
+    is_color_name = first_word in COLOR_WORDS or first_word == "hex"  # A name such as `hex-ff8800` is a colour too.
     return first_word if palette.roles.get(base) is Role.FILL and not is_color_name else None
 
 
@@ -211,7 +213,7 @@ def _palettes_of(asset: Asset) -> dict[PaletteKey, _PaletteUse]:
     uses = {}
     for key, drawings in users.items():
         palette = _merged_palette(drawings) if drawings else palettes[key]
-        uses[key] = _PaletteUse(written=palette, start=palette, drawings=drawings)
+        uses[key] = _PaletteUse(written=palette, after_example=palette, drawings=drawings)
     return uses
 
 
@@ -223,8 +225,9 @@ def _with_new_colors(
     drawings += asset.frames()
     new_palettes = {}
     for palette in dict.fromkeys([*asset.palettes, *(drawing.palette for drawing in drawings)]):
-        # A palette that no sprite has is that of a frame whose animation changes colours.
-        colors = new_colors.get(_palette_key(palette)) or _animated_frame_colors(palette, uses, new_colors)
+        colors = new_colors.get(_palette_key(palette))
+        if not colors:  # An animation made this palette for one frame, by cycling or fading its sprite's colours.
+            colors = _animated_frame_colors(palette, uses, new_colors)
         new_palettes[palette] = replace(palette, colors=colors)
     new_drawings = {drawing: replace(drawing, palette=new_palettes[drawing.palette]) for drawing in drawings}
     result = with_drawings(asset, new_drawings)
@@ -280,7 +283,8 @@ def _animated_frame_colors(
     colors = {}
     for token, color in palette.colors.items():
         rgb, faded_alpha = color[:3], color[3]
-        old, new = by_token_and_rgb.get((token, rgb)) or by_rgb.get(rgb, (color, color))
+        unchanged = color, color
+        old, new = by_token_and_rgb.get((token, rgb)) or by_rgb.get(rgb) or unchanged
         old_alpha = old[3]
         red, green, blue, alpha = new
         if old_alpha:  # The new colour is faded as much as the old colour was.
@@ -294,7 +298,9 @@ def _key_color_losses(asset: Asset) -> Iterator[Finding]:
     key = asset.layout.key
     outside_only = asset.layout.key_is_backdrop
     frames = (drawing.pixels for drawing in asset.drawings)
-    if key and any((without_key(frame, key, outside_only=outside_only) != frame).any() for frame in frames):
+    if not key:
+        return
+    if any((without_key(frame, key, outside_only=outside_only) != frame).any() for frame in frames):
         message = f"some of the art is now {to_hex(key)}, the key colour, and will be taken for background"
         yield Finding("lost_promise", Span.of_file(asset.path), message, "choose another colour")
 
@@ -335,11 +341,11 @@ def _recolored_text(result: Asset, new_colors: Mapping[PaletteKey, Colors], work
     copy_names: dict[PaletteKey, str] = {}
     namer = Namer(document.palettes)
     for name, sprite in document.sprites.items():
-        names_local_palette = isinstance(sprite.palette, Reference) and sprite.palette.name in document.palettes
-        if sprite.palette is None or names_local_palette:
+        refers_to_local_palette = isinstance(sprite.palette, Reference) and sprite.palette.name in document.palettes
+        if sprite.palette is None or refers_to_local_palette:
             continue
         node = document.nodes["sprite", name]
-        palette = module.palette(sprite.palette, [])
+        palette = module.palette(sprite.palette, findings=[])
         key = _palette_key(palette)
         colors = new_colors.get(key, palette.colors)
         if isinstance(sprite.palette, Palette):  # The palette is written inside the sprite.
@@ -360,6 +366,7 @@ def _write_colors(editor: Editor, owner: Node, old: Palette, new: Colors) -> Non
     """Write the changed colours into `owner`. A colour that was computed from a changed one is written out too."""
     changed = {token for token, color in old.colors.items() if new[token] != color}
     entries = object_field(owner, colors_field(owner))
+    # A computed colour is written as an object, whose "from" names its parent.
     parents = {token_name(key): token_name(value["from"]) for key, value in entries.items() if isinstance(value, Node)}
     computed_from_changed = {token for token, parent in parents.items() if parent in changed}
     spell_out(editor, owner, replace(old, colors=new), changed | computed_from_changed)

@@ -50,7 +50,7 @@ class Scaling:
         """Whether the pixels of the result can depend on roles."""
         is_whole_factor = self.by is not None and self.by % 1 == 0
         only_repeats_pixels = self.method == "nearest" or (self.method == "roles" and is_whole_factor)
-        return not (only_repeats_pixels and self.outline)
+        return not only_repeats_pixels or not self.outline  # To leave an outline out, one must know which it is.
 
     @property
     def may_enlarge(self) -> bool:
@@ -60,6 +60,7 @@ class Scaling:
         return self.to or scaled_size(size, self.by or 1)
 
     def _zoom(self, asset: Asset) -> Zoom | None:
+        """Return how much a sheet's gaps grow, across and down. With a size and no grid, that is unknown."""
         if self.to and (grid := asset.layout.grid):
             return self.to[0] / grid.width, self.to[1] / grid.height
         return None if self.by is None else (self.by, self.by)
@@ -114,7 +115,7 @@ class Rotation:
         quarter_turns, remainder = divmod(self.degrees % 360, 90)
         zoom = (1, 1) if asset.layout.grid else None  # A grid keeps its gaps. Any other sheet is laid out anew.
         result = _reshaped(asset, lambda group: rotate_drawings(group, self.degrees), zoom, self._turned_borders)
-        if remainder:
+        if remainder:  # The angle is not a multiple of 90 degrees.
             return result
         return replace(result, metadata=asset.metadata.reshaped(int(quarter_turns)))  # The pixel ratio turns too.
 
@@ -156,7 +157,7 @@ def _reshaped(
         for group in _groups(asset):
             results.update(zip(group, transform(group), strict=True))
         losses = [loss for drawing in asset.drawings for loss in results[drawing].losses]
-        changed = {old: new.drawing for old, new in results.items()}
+        changed = {old: transformed.drawing for old, transformed in results.items()}
         for old, new in changed.items():
             if old.borders:
                 changed[old] = new.with_borders(move_borders(old.borders, old.size, new.size))
@@ -169,7 +170,7 @@ def _reshaped(
 
 def _groups(asset: Asset) -> list[list[Drawing]]:
     """Group the drawings that must be transformed together: those of one size that share a sheet or an animation."""
-    if len(asset.drawings) == 1 and not asset.animations:  # This common case avoids the slow import.
+    if len(asset.drawings) == 1 and not asset.animations:  # This common case is answered without the slow import.
         return [list(asset.drawings)]
     from networkx.utils import UnionFind
 
@@ -181,5 +182,6 @@ def _groups(asset: Asset) -> list[list[Drawing]]:
         connected.union(*asset.drawings)
     groups: dict[object, list[Drawing]] = {}
     for drawing in dict.fromkeys(chain(asset.drawings, *animations)):
-        groups.setdefault((connected[drawing], drawing.size), []).append(drawing)
+        representative = connected[drawing]  # All the drawings that were joined above have the same one.
+        groups.setdefault((representative, drawing.size), []).append(drawing)
     return list(groups.values())

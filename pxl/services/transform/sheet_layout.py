@@ -67,7 +67,8 @@ def _is_reshaped(new: Drawing, old: Drawing) -> bool:
 def _fits_old_cell(drawing: Drawing, frame: PackedFrame) -> bool:
     """Return whether every visible pixel of the drawing fits in the cell that it came from."""
     visible = drawing.pixels[..., 3] > 0
-    return drawing.size == frame.size and bool(visible[frame.kept.slices].sum() == visible.sum())
+    trimmed_box = frame.kept  # The sheet holds only this part of the frame.
+    return drawing.size == frame.size and bool(visible[trimmed_box.slices].sum() == visible.sum())
 
 
 def _new_sheet(old: Layout, frames: list[Pixels], zoom: Zoom | None) -> Layout:
@@ -77,9 +78,9 @@ def _new_sheet(old: Layout, frames: list[Pixels], zoom: Zoom | None) -> Layout:
     if old.grid:
         grid, cells, size = _on_grid(old.grid, old.cells, old.size, sizes[0], zoom or (1, 1))
     else:
-        at_old_positions = _in_place(old.cells, old.size, frames, zoom) if zoom else None
-        if at_old_positions:
-            cells, size = at_old_positions
+        placed = _at_old_positions(old.cells, old.size, frames, zoom) if zoom else None
+        if placed:
+            cells, size = placed
         else:
             grid, cells, size = _in_rows(sizes)
     limits.check_size("the sheet", *size, limits.IMAGE_SIDE)
@@ -89,7 +90,7 @@ def _new_sheet(old: Layout, frames: list[Pixels], zoom: Zoom | None) -> Layout:
 def sheet_size(old: Layout, sizes: Sequence[Size], zoom: Zoom | None) -> Size:
     """Predict the size of the new sheet from the new sizes of its cells."""
     if old.grid:
-        _, _, size = _on_grid(old.grid, (), old.size, sizes[0], zoom or (1, 1))
+        _, _, size = _on_grid(old.grid, cells=(), size=old.size, cell_size=sizes[0], zoom=zoom or (1, 1))
     elif zoom:
         size = stretched(old.size[0], zoom[0]), stretched(old.size[1], zoom[1])
     else:
@@ -98,15 +99,17 @@ def sheet_size(old: Layout, sizes: Sequence[Size], zoom: Zoom | None) -> Size:
 
 
 def stretched(length: int, factor: float) -> int:
-    """Scale a length and round it. A length that was not zero stays at least 1."""
+    """Scale a length and round it, with halves going up. A length that was not zero stays at least 1."""
     return max(1, math.floor(length * factor + 0.5)) if length else 0
 
 
 def _on_grid(old: Grid, cells: Sequence[Box], size: Size, cell_size: Size, zoom: Zoom) -> tuple[Grid, list[Box], Size]:
     """Return the grid, the cells and the sheet's size, after the cells of a sheet of `size` become `cell_size`."""
-    new = Grid(*cell_size, stretched(old.margin, min(zoom)), stretched(old.spacing, min(zoom)))
+    gap_factor = min(zoom)  # A grid has one margin and one spacing for both axes.
+    new = Grid(*cell_size, margin=stretched(old.margin, gap_factor), spacing=stretched(old.spacing, gap_factor))
 
     def new_length(old_length: int, old_cell: int, new_cell: int, factor: float) -> int:
+        # The last cell has no spacing after it, so one is added before dividing.
         cell_count, leftover = divmod(old_length - old.margin + old.spacing, old_cell + old.spacing)
         stride = new_cell + new.spacing
         # The space after the last cell must stay too small to be mistaken for another cell.
@@ -125,7 +128,9 @@ def _on_grid(old: Grid, cells: Sequence[Box], size: Size, cell_size: Size, zoom:
     return new, new_cells, (width, height)
 
 
-def _in_place(cells: Sequence[Box], size: Size, frames: Sequence[Pixels], zoom: Zoom) -> tuple[list[Box], Size] | None:
+def _at_old_positions(
+    cells: Sequence[Box], size: Size, frames: Sequence[Pixels], zoom: Zoom
+) -> tuple[list[Box], Size] | None:
     """Put each frame at its old position, zoomed. Return the cells and the sheet's size, or None if two would touch."""
     width, height = stretched(size[0], zoom[0]), stretched(size[1], zoom[1])
     limits.check_size("the sheet", width, height, limits.IMAGE_SIDE)
@@ -139,7 +144,7 @@ def _in_place(cells: Sequence[Box], size: Size, frames: Sequence[Pixels], zoom: 
         visible = with_margin(frame[..., 3] > 0)
         if (surroundings & grow(visible, corners=True)).any():
             return None
-        surroundings |= visible
+        surroundings |= visible  # This marks the pixels in `taken`.
         new_cells.append(Box(left, top, left + frame_width, top + frame_height))
     return new_cells, (width, height)
 

@@ -47,8 +47,8 @@ def transform_paths(
     recolorings = [change for change in changes if isinstance(change, Recoloring)]
     example = recolorings[0].like if recolorings else None  # All the recolourings follow the same example.
     example_files = example.files if example else ()
-    recolored_example = example_files[1:]  # This is the second file, or nothing.
-    # That file has the new colours already, so it is skipped unless it is the only input.
+    # An example's files are BEFORE and AFTER. AFTER is recoloured already, and is skipped unless it is the only input.
+    recolored_example = example_files[1:]
     other_inputs = [file for file in batch.inputs if not is_among(file.path, recolored_example)]
     batch.inputs = other_inputs or batch.inputs
     options.destination.check(OUTPUT_SUFFIXES, len(batch.inputs))
@@ -58,14 +58,15 @@ def transform_paths(
     # With --force the results may replace their inputs, so the sheet is drawn first.
     sheet = _sheet(workspace, batch.inputs, changes, options)
     also_read = [options.images.parent, *example_files]
-    named = options.destination.file
-    report = batch.run(job, items_per_worker=_INPUTS_PER_WORKER, also_read=also_read, named=named, makes_copies=True)
+    report = batch.run(
+        job, items_per_worker=_INPUTS_PER_WORKER, also_read=also_read, named=options.destination.file, makes_copies=True
+    )
     if not (report.outputs or report.failed):  # No input had the sprite that was asked for.
         known = [name for asset in readable_assets(workspace, batch.inputs, options.images) for name in asset.names]
         raise unknown_name("sprite", options.sprite, known, paths)
     if sheet and report.outputs:
         save_pictures(sheet, workspace, report.inputs, run.force)
-        run.listener(sheet)
+        run.listener(sheet)  # This tells the caller of the sheet, as the batch did for each input.
         report.add(sheet)
     return report
 
@@ -100,11 +101,12 @@ class _Transformer:
         report = Report(None)
         findings: list[Finding] = []
         sprite = self.options.sprite
-        selection = Selection(strict=self.options.strict).over_project(self.workspace.config(file.path).selection)
+        project_rules = self.workspace.config(file.path).selection
+        selection = Selection(strict=self.options.strict).over_project(project_rules)
         with report.catching(file.path):
             asset = self._load(file.path, selection)
             if sprite is not None:
-                if not self.is_only_input and sprite not in asset.names:
+                if not self.is_only_input and sprite not in asset.names:  # Another input may have the sprite.
                     return report
                 asset = only(asset, sprite)
             findings += asset.findings
@@ -149,7 +151,8 @@ class _Transformer:
                 return
             findings += all_findings(result)
             remarks += [remark for remark in other_remarks(result) if remark not in remarks]
-            encoded = encode(result, suffix, Report(None, findings, remarks), indexed=self.options.indexed)
+            into_same_lists = Report(None, findings, remarks)  # What `encode` reports is added to the caller's lists.
+            encoded = encode(result, suffix, into_same_lists, indexed=self.options.indexed)
             for name, data in encoded:
                 path = self._output_path(file, change, name, suffix, is_only_file=len(encoded) == 1)
                 yield Output(path, data, f"{quoted(name)} of {file.path}" if name else str(file.path))
@@ -157,17 +160,18 @@ class _Transformer:
     def _output_path(self, file: Input, change: Change, name: str, suffix: str, is_only_file: bool) -> Path:
         """Return the path for one result. `name` is its sprite's name, or is empty if the file holds all sprites."""
         destination = self.options.destination
-        # Where `-o` is given, a name says which change made it only if there are several.
+        # A name is made for each case: `beside_input` for no `-o`, `in_folder` for `-o FOLDER`, and `file_name_ending`
+        # for `-o FILE`. With `-o`, the name includes the change's ending only if there are several changes.
         ending = change.name_ending if len(self.changes) > 1 else ""
         if file.frames and name:  # The frame's number stays last, so that the results are a sequence too.
             number = name.removeprefix(file.stem) if name.startswith(file.stem) else f"_{name}"
             beside_input = file.stem + change.name_ending + number
             in_folder = file.stem + ending + number if ending else name
-            after_file_name = (ending + number).lstrip("_")
+            file_name_ending = (ending + number).lstrip("_")
         else:
             stem = f"{file.stem}_{self.options.sprite}" if self.options.sprite else file.stem
             beside_input = stem + change.name_ending
             in_folder = (name or file.stem) + ending
-            after_file_name = ending.lstrip("_") if is_only_file else name + ending
-        title = after_file_name if destination.file else in_folder
-        return destination.path(file, title, suffix, default_stem=beside_input, is_alone=not after_file_name)
+            file_name_ending = ending.lstrip("_") if is_only_file else name + ending
+        title = file_name_ending if destination.file else in_folder
+        return destination.path(file, title, suffix, default_stem=beside_input, is_alone=not file_name_ending)

@@ -34,8 +34,8 @@ _VIEW_SIDE = 112  # A view is enlarged to about this many pixels.
 _MARGIN = 2  # A view has this many empty pixels round it.
 _SHOWN_DOUBT = 0.1  # A smaller doubt gets no caption.
 _ALARMING_DOUBT = 0.3
-_MISSING_PART_DOUBT = 0.5  # A knight may have no hair, but hair may also have been taken for a hat.
-_ADVICE = "ask for fewer files or variants"
+_MISSING_PART_DOUBT = 0.5  # A part such as hair may really be absent, or may have been mistaken for another part.
+_TOO_LARGE_ADVICE = "ask for fewer files or variants"
 
 
 class _Result(NamedTuple):
@@ -56,12 +56,13 @@ def variant_sheet(
     """Draw each file in each of its named variants. The picture is returned as an output, and is not written."""
     characters = _recolor_by_character(workspace, files, images)
     scored_rows = [_row(title, variants) for title, variants in characters.items()]
-    scored_rows.sort(key=itemgetter(0), reverse=True)
+    scored_rows.sort(key=itemgetter(0), reverse=True)  # The greatest doubt comes first.
     rows = [row for _, row in scored_rows[:_MAX_CHARACTERS]]
     report = Report(None)
     if rows:
         with errors_located_in(path):
-            report.outputs.append(Output(path, encode_png(draw_sheet(rows, _ADVICE)), "the sheet", is_report=True))
+            png = encode_png(draw_sheet(rows, _TOO_LARGE_ADVICE))
+            report.outputs.append(Output(path, png, "the sheet", is_report=True))
     if len(rows) < len(scored_rows):
         report.remarks.append(Remark(f"shows the {len(rows)} most doubtful of {len(scored_rows):,}", file=str(path)))
     return report
@@ -104,7 +105,7 @@ def _row(title: str, variants: _Variants) -> tuple[float, Row]:
     if len(views) < len(frames):
         title += f" ({len(views)} of {len(frames):,} frames)"
     zoom = max(1, _VIEW_SIDE // max(width, height))
-    return greatest_doubt, Row(title, [sheet_of_cells(cells, len(views), _ADVICE)], captions, zoom)
+    return greatest_doubt, Row(title, [sheet_of_cells(cells, len(views), _TOO_LARGE_ADVICE)], captions, zoom)
 
 
 def _captions(variants: _Variants, cell_height: int) -> tuple[float, list[Caption]]:
@@ -142,9 +143,12 @@ def _missing_parts(asset: Asset, change: Recoloring) -> set[str]:
 
 
 def _relies_on_parts(change: Recoloring, asset: Asset) -> bool:
-    """Whether a wrongly guessed part would spoil the result. An example matches its own character by colour."""
-    if change.colors or change.tokens or not change.like:
-        return bool(change.colors or change.tokens)
+    """Whether a wrongly guessed part would spoil the result."""
+    if change.colors or change.tokens:
+        return True
+    if not change.like:
+        return False
+    # An example is applied to its own character by colour, and to any other character by part.
     return not imitation(change.like, asset, asset.drawings[0].palette, asset.drawings).is_same_character
 
 
@@ -158,7 +162,8 @@ def _doubts(results: Sequence[_Result]) -> Iterator[_Doubt]:
     for asset, change, recolored in results:
         changed_bases = set()
         for old, new in zip(asset.drawings, recolored.drawings):
-            changed_pixels = (old.pixels != new.pixels).any(axis=-1) & (old.token_map >= 0)
+            has_token = old.token_map >= 0
+            changed_pixels = (old.pixels != new.pixels).any(axis=-1) & has_token
             changed_count += int(np.count_nonzero(changed_pixels))
             for index in np.unique(old.token_map[changed_pixels]):
                 changed_bases.add(old.palette.base_of(old.tokens[index].name))
@@ -168,9 +173,10 @@ def _doubts(results: Sequence[_Result]) -> Iterator[_Doubt]:
             confidence = asset.origins.confidence
             for base in changed_bases & confidence.keys():
                 yield 1 - confidence[base], f"{base}: {confidence[base]:.0%} sure"
-    if not changed_count and results[0].change.hue != 0:  # With --hues, the first variant is meant to be unchanged.
+    is_meant_to_stay = results[0].change.hue == 0  # With --hues, the first variant is turned by 0 degrees.
+    if not changed_count and not is_meant_to_stay:
         yield 1, "nothing changes"
     elif unsure_count:
         unsure_share = unsure_count / max(changed_count, 1)
-        # The doubt is complete once half of the changed pixels are unsure.
+        # The doubt reaches 1 once half of the changed pixels are unsure.
         yield min(1, 2 * unsure_share), f"unsure of {counted(unsure_count, 'pixel')}"

@@ -42,7 +42,8 @@ def _is_computed(animation: AnimationDef, module: Module) -> bool:
     if animation.operations or animation.cycles or "frames" not in document.nodes["animation", animation.name]:
         return True
     sprites = [document.sprites.get(frame.name) for frame in animation.frames]
-    return not all(sprite and not (sprite.source or sprite.operations) for sprite in sprites)
+    # A sprite's `source` is another sprite that it is made from.
+    return any(not sprite or sprite.source or sprite.operations for sprite in sprites)
 
 
 def update_animation(node: Node | None, asset: Asset, names: list[str], editor: Editor) -> None:
@@ -53,7 +54,8 @@ def update_animation(node: Node | None, asset: Asset, names: list[str], editor: 
     if not asset.animations:
         if node and any(frame not in names for frame in node["frames"]):  # The picture has become a single frame.
             editor.put(node, "frames", names)
-            _copy_fields({}, ["durations"], node, editor)
+            if "durations" in node:
+                editor.remove(node, "durations")
         return
     fields: dict[str, Any] = animation_fields(asset.animations[0]) | {"frames": names}
     if node is None:
@@ -64,7 +66,8 @@ def update_animation(node: Node | None, asset: Asset, names: list[str], editor: 
     if isinstance(written_tags, Node):
         for name, tag in fields.get("tags", {}).items():
             if isinstance(written_tags.get(name), Node):
-                _copy_fields(tag, dict.fromkeys([*tag, "direction"]), written_tags[name], editor)
+                keys = dict.fromkeys([*tag, "direction"])  # An old "direction" is removed if the new tag has none.
+                _copy_fields(tag, keys, written_tags[name], editor)
             else:
                 editor.put(written_tags, name, tag)
     elif "tags" in fields:
@@ -98,7 +101,7 @@ def with_moved_tags(old: Module, new: Module, placed: Collection[tuple[str, str]
         for tag_name, tag in (node.get("tags") or {}).items():
             if (name, tag_name) in placed:
                 continue
-            frames = [new_index[index] for index in new_index if tag["start"] <= index <= tag["end"]]
+            frames = [moved_to for index, moved_to in new_index.items() if tag["start"] <= index <= tag["end"]]
             if frames:
                 editor.put(tag, "start", min(frames))
                 editor.put(tag, "end", max(frames))
@@ -116,8 +119,8 @@ def _frame_names(module: Module, name: str) -> list[str]:
     """Return the name of the picture that each frame of this animation shows."""
     written = module.document.animations[name]
     reorderings = [operation for operation in written.operations if operation.name in FRAME_OPERATIONS]
-    animation = animate(module, replace(written, operations=reorderings, boxes=()), [])
-    # A frame that another animation gave boxes is a copy of its picture, so that picture is found by its pixels.
+    animation = animate(module, replace(written, operations=reorderings, boxes=()), findings=[])
+    # If another animation added boxes to a frame, the frame is a copy of its picture. That picture is found by pixels.
     pictures = set(animation.made_from)
     name_by_look = {look(picture.pixels): picture.name for picture in animation.made_from}
     names = []
@@ -130,7 +133,7 @@ def _frame_names(module: Module, name: str) -> list[str]:
 def _new_indexes(before: Sequence[str], after: Sequence[str]) -> dict[int, int]:
     """Map the old index of each remaining frame to its new index. Frames that kept their order are matched first."""
     runs = SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
-    new_index = {old + step: new + step for old, new, length in runs for step in range(length)}
+    new_index = {old_start + step: new_start + step for old_start, new_start, length in runs for step in range(length)}
     unmatched: dict[str, list[int]] = {}  # The new indexes that are left, by the name of their picture.
     for index in sorted(set(range(len(after))) - set(new_index.values())):
         unmatched.setdefault(after[index], []).append(index)

@@ -1,4 +1,4 @@
-"""The comments that say how an image was cut, and which sprites came from it. Both are stored formats."""
+"""The comments that say how an image was cut, and which sprites came from it. Users' files hold both formats."""
 
 import json
 import re
@@ -33,13 +33,13 @@ def with_import_comment(text: str, asset: Asset) -> str:
     """Return the source with a line that says how this image was cut, in place of any such line that it had."""
     layout = asset.layout
     grid = None if layout.stated else layout.grid  # Cells that a file describes need no flags.
-    values = {  # A flag is left out if its value is 0, False or None.
+    key_color = f'"{to_hex(layout.key)}"' if layout.key else None  # It is quoted, as it may be pasted into a shell.
+    values = {  # A flag is left out if its value is 0 or None.
         "grid": grid and f"{grid.width}x{grid.height}",
         "margin": grid and grid.margin,
         "spacing": grid and grid.spacing,
-        # A colour is quoted for any shell, as the line may be pasted.
-        "key": "auto" if layout.key_is_backdrop else layout.key and f'"{to_hex(layout.key)}"',
-        "pixel-size": layout.pixel_size > 1 and layout.pixel_size,
+        "key": "auto" if layout.key_is_backdrop else key_color,
+        "pixel-size": layout.pixel_size if layout.pixel_size > 1 else None,
         "max-colors": layout.max_colors,
     }
     flags = ["--split"] if layout.cells and not (grid or layout.stated) else []
@@ -57,6 +57,7 @@ def with_imported_numbers(text: str, numbers: Iterable[int]) -> str:
     '// pxl: imported sprites 0-2, 5 (v1)\\n'
     """
     present = set(numbers)
+    # Find the first and the last number of each unbroken run.
     firsts = sorted(number for number in present if number - 1 not in present)
     lasts = sorted(number for number in present if number + 1 not in present)
     ranges = ", ".join(f"{first}-{last}" if first < last else str(first) for first, last in zip(firsts, lasts))
@@ -84,11 +85,12 @@ def imported_numbers(source: Source) -> set[int] | None:
     if not line:
         return None
     span = Span(source, *line.span("numbers"))
-    listed, _, version = line["numbers"].strip().removesuffix(")").partition("(v")
+    # The text has the form "0-2, 5 (v1)".
+    ranges_text, _, version = line["numbers"].strip().removesuffix(")").partition("(v")
     if version.isdecimal() and version != str(_NUMBERS_VERSION):
         message = f"this comment is of version {version[:9]}, which this pxl does not know"
         raise PxlError(message, "upgrade pxl", span=span)
-    ranges = [_range(text) for text in dict.fromkeys(listed.split(","))]
+    ranges = [_range(text) for text in dict.fromkeys(ranges_text.split(","))]
     if not version.isdecimal() or not all(ranges) or sum(map(len, ranges)) > limits.CELLS:
         raise PxlError("this comment cannot be read", "write it as 0-2, 5 (v1), or delete the line", span=span)
     return set().union(*ranges)
@@ -116,7 +118,8 @@ def _read_flags(text: str) -> dict[str, Any]:
             fields[flag["word_flag"].replace("-", "_")] = flag["word"]
         elif flag["layer_flag"]:
             layers = fields.setdefault("layers" if flag["layer_flag"] == "layer" else "ignore_layers", [])
-            layers.append(json.loads(flag["layer"]) if flag["layer"].startswith('"') else flag["layer"])
+            name = flag["layer"]
+            layers.append(json.loads(name) if name.startswith('"') else name)
         else:
             raise PxlError(f"{quoted(flag.group())} is not a flag for cutting with its value")
     return fields
