@@ -41,7 +41,7 @@ class Destination(NamedTuple):
             raise UsageError(f"{inputs} inputs need a folder, which ends in /", "--output")
 
     def path(self, origin: Input, name: str, suffix: str, *, default_stem: str = "", is_alone: bool = True) -> Path:
-        """Return the path for the result `name`. With no `-o` it lies next to its input, as `default_stem` if given."""
+        """Return the path for the result `name`. With no `-o`, it is beside its input, named `default_stem` if any."""
         if self.folder:
             return self.folder / origin.subfolder / f"{safe_name(name)}{suffix}"
         if self.file:
@@ -57,7 +57,9 @@ def _identity(path: Path) -> object:
         status = path.stat()
     except (OSError, ValueError):
         return None
-    return (status.st_dev, status.st_ino) if status.st_ino else os.path.normcase(os.path.realpath(path))
+    if not status.st_ino:  # Some file systems do not number their files.
+        return os.path.normcase(os.path.realpath(path))
+    return status.st_dev, status.st_ino
 
 
 def is_among(path: Path, others: Iterable[Path]) -> bool:
@@ -88,7 +90,7 @@ class Writer:
         self._advice = advice
         self._named = named
         self._inputs = {_identity(path) for path in inputs if path}
-        self._written: dict[object, str] = {}
+        self._written: dict[object, str] = {}  # What each written file was made from, keyed by the file's identity.
 
     def commit(self, report: Report[Any]) -> None:
         """Write a report's outputs. An output that cannot be written is dropped from the report, and fails it."""
@@ -115,7 +117,7 @@ class Writer:
         for output in outputs:
             if os.path.isfile(output.path):
                 self._check_even_with_force(output)
-                description = self._needs_force(output, data_digests)
+                description = self._reason_to_keep(output, data_digests)
                 if description and not self.force:
                     refused[output.path] = description
         if refused:
@@ -133,8 +135,8 @@ class Writer:
         if is_touchup(output.path):
             raise PxlError("this is a touch-up, which pxl never replaces", "choose another -o, or delete it", span=span)
 
-    def _needs_force(self, output: Output, data_digests: Collection[str]) -> str | None:
-        """Describe the file that the output would replace, if only `force` allows that."""
+    def _reason_to_keep(self, output: Output, data_digests: Collection[str]) -> str | None:
+        """If replacing the existing file needs `force`, say what kind of file it is. Otherwise return None."""
         path = output.path
         if output.replaces_source:
             return None
@@ -148,7 +150,7 @@ class Writer:
 
     @staticmethod
     def exchange(expected: Contents, wanted: Contents) -> None:
-        """Change files in place. Raises Outdated if any file no longer holds its `expected` content."""
+        """Write or delete files in place. Raises Outdated if any file no longer holds its `expected` content."""
         for path, content in expected.items():
             actual = _content(path) if os.path.lexists(path) else None
             if actual != content:
@@ -184,7 +186,7 @@ def stamped(outputs: Sequence[Output]) -> list[Output]:
 
 
 def _stamped_data_digests(outputs: Sequence[Output]) -> set[str]:
-    """Return the digests of data files that are listed in the stamps of the images that the outputs would replace."""
+    """Read the stamps of the images that the outputs would replace, and return the data files' digests in them."""
     images = [output.path for output in outputs if _is_image(output.path)]
     if len(images) == len(outputs):  # There is no data file to look up.
         return set()

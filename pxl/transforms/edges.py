@@ -22,7 +22,7 @@ def outlined(drawing: Drawing, token: str | None, width: int) -> Drawing:
     """Paint the empty pixels within `width` of the picture, including diagonally."""
     drawn = drawing.token_map >= 0
     grown = _grown_vertically(drawn, width)
-    grown = _grown_vertically(grown.T, width).T
+    grown = _grown_vertically(grown.T, width).T  # Transposing makes it grow sideways.
     return _painted(drawing, [(grown & ~drawn, token or _DEFAULT_OUTLINE)], Role.BOUNDARY)
 
 
@@ -37,7 +37,7 @@ def _grown_vertically(bits: Bits, distance: int) -> Bits:
 def shadowed(drawing: Drawing, offset: Point, ink: str | RGBA | None) -> Drawing:
     drawn = drawing.token_map >= 0
     shadow = Mask.of(drawn).moved(*offset).window(drawing.canvas)
-    return _painted(drawing, [(shadow & ~drawn, ink or _DEFAULT_SHADOW)], None)
+    return _painted(drawing, [(shadow & ~drawn, ink or _DEFAULT_SHADOW)], role=None)
 
 
 def selectively_outlined(
@@ -48,7 +48,7 @@ def selectively_outlined(
     A pixel with no fill beside it gets `fallback`. If no token is a boundary, the outermost pixels are the outline.
     """
     mapping = mapping or {}
-    check_tokens(mapping.keys() - {"*"}, drawing.palette.colors)
+    check_tokens(mapping.keys() - {"*"}, drawing.palette.colors)  # The key "*" stands for every other fill.
     outline = drawing.has_role(Role.BOUNDARY)
     if not outline.any():
         drawn = np.pad(drawing.token_map >= 0, 1)  # With a margin, a pixel at the canvas's edge is outermost too.
@@ -58,9 +58,10 @@ def selectively_outlined(
     for index in np.unique(fill_beside[outline]).tolist():
         ink: str | RGBA | None = fallback
         if index >= 0:
-            name, color, _ = drawing.tokens[index]
-            red, green, blue = [int(channel * (1 - darkening) + 0.5) for channel in color[:3]]
-            ink = mapping.get(name) or mapping.get("*") or (red, green, blue, color[3])
+            fill = drawing.tokens[index]
+            *rgb, alpha = fill.color
+            red, green, blue = [int(channel * (1 - darkening) + 0.5) for channel in rgb]
+            ink = mapping.get(fill.name) or mapping.get("*") or (red, green, blue, alpha)
         if ink:
             strokes.append((outline & (fill_beside == index), ink))
     return _painted(drawing, strokes, Role.BOUNDARY)
@@ -97,5 +98,6 @@ def _painted(drawing: Drawing, strokes: list[tuple[Bits, str | RGBA]], role: Rol
             if role:
                 roles[token] = role
         if shape := Mask.of(bits):
-            regions.append(Region(f"{token} ({len(regions)})", token, shape, shape, z=top, span=drawing.span))
+            unique_name = f"{token} ({len(regions)})"
+            regions.append(Region(unique_name, token, shape, uncut=shape, z=top, span=drawing.span))
     return replace(drawing, palette=replace(drawing.palette, colors=colors, roles=roles), regions=regions)

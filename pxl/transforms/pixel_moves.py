@@ -30,9 +30,8 @@ def remapped(drawing: Drawing, rows: NDArray[Any], columns: NDArray[Any]) -> Dra
             uncut = shape if region.uncut is region.shape else moved(region.uncut)
             regions.append(region._replace(shape=shape, uncut=uncut, overhang=None, open_walls=()))
     flat = None if drawing.flat is None else np.where(inside_pixels, drawing.flat[positions], np.int32(-1))
-    return replace(
-        drawing, size=(inside_pixels.shape[1], inside_pixels.shape[0]), regions=regions, flat=flat, row_spans=()
-    )
+    new_height, new_width = inside_pixels.shape
+    return replace(drawing, size=(new_width, new_height), regions=regions, flat=flat, row_spans=())
 
 
 def reframed(drawing: Drawing, box: Box) -> Drawing:

@@ -35,7 +35,8 @@ def find_ownership(asset: Asset, module: Module, stem: str, played: Sequence[str
     is_one_picture = len(asset.drawings) == 1 and not asset.layout.cells and not played
     if is_one_picture and (stem in document.pictures or not number_of):
         was_renamed = stem not in document.pictures and len(document.sprites) == 1
-        return Ownership(list(document.sprites) if was_renamed else [stem], imported_names, set())
+        names = list(document.sprites) if was_renamed else [stem]
+        return Ownership(names, erased=imported_names, renamed_numbers=set())
 
     drawings = {name: module.drawn(name).drawing for name in played or document.sprites}
     sprites = {name: drawing.pixels for name, drawing in drawings.items() if drawing}
@@ -45,7 +46,7 @@ def find_ownership(asset: Asset, module: Module, stem: str, played: Sequence[str
     most_renamed = len(missing_numbers)
     if recorded is None:
         own_names.add(stem)  # A single picture, whose sprite has no number, may have grown into several.
-        if not number_of:
+        if not number_of:  # No sprite has an imported name, so any of them may have been renamed.
             most_renamed = len(document.sprites)
     is_every_name_there = recorded and not missing_numbers
     renamed = set() if is_every_name_there else _renamed_sprites(sprites, own_names, cells, most_renamed)
@@ -73,7 +74,7 @@ def find_ownership(asset: Asset, module: Module, stem: str, played: Sequence[str
 def _renamed_sprites(
     sprites: Mapping[str, Pixels], own_names: Collection[str], cells: Sequence[Pixels], most: int
 ) -> set[str]:
-    """Return the other sprites that equal a cell which no own sprite draws, or are among the `most` nearest to one."""
+    """Return the sprites outside `own_names` that equal an unpaired cell, and up to `most` that are similar to one."""
     pairing = Pairing([pixels for name, pixels in sprites.items() if name in own_names], cells)
     pairing.by_look()
     _, free_cells = pairing.unpaired()

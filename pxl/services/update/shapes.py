@@ -39,18 +39,19 @@ def update_palette(module: Module, old: Sequence[Drawing], asset: Asset, editor:
     """
     palette = old[0].palette
     sprite = module.document.nodes["sprite", old[0].name]
-    written = sprite["palette"]
-    if isinstance(written, Node):
-        owner, colors = sprite, written
+    palette_field = sprite["palette"]
+    if isinstance(palette_field, Node):  # The colours are written in the sprite itself.
+        owner, colors = sprite, palette_field
     else:  # The palette is named. If it lies in another file, it has no colours that can be changed here.
-        owner = module.document.nodes.get(("palette", written), Node())
+        owner = module.document.nodes.get(("palette", palette_field), Node())
         colors = object_field(owner, "colors")
     labels = Labels(palette, [map_in(palette, drawing) for drawing in old])
     frames = [drawing.pixels for drawing in asset.drawings]
     labelling = labels.read(frames, recolorable=() if is_shared else token_keys(colors))
     lacking = [color for color in labelling.palette.tokens_by_color if color not in palette.tokens_by_color]
     if lacking and not colors:
-        message = f"{asset.path} has colours that the palette {quoted(written)} lacks: {listed(map(to_hex, lacking))}"
+        hex_colors = listed(map(to_hex, lacking))
+        message = f"{asset.path} has colours that the palette {quoted(palette_field)} lacks: {hex_colors}"
         raise PxlError(message, "add them to that palette; --update changes no other palette", span=old[0].span)
     if lacking:
         put_additions(editor, owner, palette, labelling.palette)
@@ -76,8 +77,9 @@ def redraw(node: Node, sprite: SpriteDef, before: Drawing, after: Drawing, edito
         editor.put(node, "size", list(after.size))
     if "background" in node:
         editor.remove(node, "background")
-    if before.flat is not None:
-        fields = map_fields(after, {token_name(name): key for key, name in node["legend"].items() if name})
+    if before.flat is not None:  # The sprite is written as a map.
+        letter_of_token = {token_name(name): letter for letter, name in node["legend"].items() if name}
+        fields = map_fields(after, letter_of_token)
         editor.put(node, "legend", fields["legend"])
         editor.put(node, "map", fields["map"], breaks=True)
         if "regions" in node:
@@ -101,11 +103,12 @@ def _plan(before: Drawing, after: Drawing) -> _Plan:
         if token.name not in first_region:
             first_region[token.name] = len(regions)
             regions.append(PlannedRegion(namer.claim(token.name), token.name, token.role))
-    by_token = renumbered(after.token_map, [first_region[token.name] for token in after.tokens])
+    regions_by_token = renumbered(after.token_map, [first_region[token.name] for token in after.tokens])
     # Where several regions have one colour, each pixel stays with the region that it was in.
     frame = Frame(packed(after.pixels))
-    old_region = carry(match(Reference(packed(before.pixels), before.region_map), frame), frame).labels
-    top = np.where(old_region >= 0, old_region, by_token)
+    reference = Reference(packed(before.pixels), before.region_map)
+    carried_regions = carry(match(reference, frame), frame).labels  # This has -1 where no region was carried.
+    top = np.where(carried_regions >= 0, carried_regions, regions_by_token)
     planned_tokens = renumbered(top, [after.palette.indexes.get(region.token, -1) for region in regions])
     return _Plan(regions, top, _links_to_keep(before, replace(after, flat=planned_tokens)))
 
@@ -118,7 +121,7 @@ def _links_to_keep(before: Drawing, after: Drawing) -> list[Relationship]:
     token_of = {region.name: region.token for region in before.regions}
 
     def is_kept(link: Relationship) -> bool:
-        if link.of_region:
+        if link.of_region:  # `after` has no regions, so the link is judged between the regions' tokens.
             link = link._replace(subject=token_of[link.subject], target=token_of.get(link.target, link.target))
         return link.type is not Relation.CONTAINED_WITHIN or judge(after, link).status is not Status.BROKEN
 
@@ -177,7 +180,7 @@ def _mend_regions(written: Node, sprite: SpriteDef, before: Drawing, plan: _Plan
         key = keys.get(region.name, region.name)
         if index >= len(before.regions) and index in shapes:
             highest_z += 1
-            editor.put(written, key, _definition(shapes[index], region, None) | {"z": highest_z})
+            editor.put(written, key, _definition(shapes[index], region, written=None) | {"z": highest_z})
         elif region.name in stale and index in shapes:
             editor.put(written, key, _definition(shapes[index], region, written[key]))
         elif region.name in stale:

@@ -59,9 +59,9 @@ class _Update:
         self._document = module.document
         self._stem = stem
         self._users = _users(workspace, module.path)
-        self._old = _plain_sprites(module)
+        self._old = _plain_sprites(module)  # The source's present drawings, by their sprites' names.
         self._asset = asset
-        self._animation = None
+        self._animation = None  # The animation that the import wrote, if there is one.
         if asset.layout.cells:  # A sheet has no animation of its own. Any that plays its cells was written by hand.
             self._asset = replace(asset, animations=())
         else:
@@ -92,7 +92,8 @@ class _Update:
             if name not in self._new or name in self._old:
                 continue
             drawing = self._module.drawn(name).drawing
-            if not (name in self._document.sprites and drawing and _looks_the_same(drawing, self._new[name])):
+            is_unchanged = name in self._document.sprites and drawing and _looks_the_same(drawing, self._new[name])
+            if not is_unchanged:
                 message = f"{quoted(name)} computes its pixels, so a picture cannot update it"
                 raise PxlError(message, f"update what it is made from, or {IMPORT_ANEW}", span=definition.span)
 
@@ -102,7 +103,8 @@ class _Update:
         resized = sum(self._old[name].size != self._new[name].size for name in kept)
         removed = len(self._erased)
         total = len(kept) + removed
-        if resized + removed > total / 2 and max(total, len(self._new)) > 1:
+        has_several_sprites = max(total, len(self._new)) > 1
+        if has_several_sprites and resized + removed > total / 2:
             message = (
                 f"{self._asset.path} was read as {counted(len(self._new), 'sprite')}, which would remove {removed} and"
                 f" resize {resized} of the {total} here, so the file was left as it is"
@@ -136,7 +138,8 @@ class _Update:
         imported = [*self._new, *animated.intersection(kept_for_users)]
         numbers = {number for name in imported if (number := number_in(name, self._stem)) is not None}
         text = draft.texts[target]
-        if text != self._document.source.text or not animated.issuperset(kept_for_users):
+        has_newly_handwritten = not animated.issuperset(kept_for_users)
+        if text != self._document.source.text or has_newly_handwritten:
             draft.write_all({target: with_imported_numbers(text, numbers | self._ownership.renamed_numbers)})
         report.outputs = draft.outputs()
 
@@ -164,7 +167,7 @@ class _Update:
         placed_tags = [(self._animation.name, tag) for tag in tags] if self._animation else []
         wrong: list[str] = []
         for _ in range(2):  # Sprites that come out wrong in the first pass are wholly traced anew in the second.
-            report = Report(None, is_one_whole=True, tolerated=ERROR_RULES)  # Any error in it was there before.
+            report = Report(None, is_one_whole=True, tolerated=ERROR_RULES)  # Old errors must not fail the update.
             redrawn = workspace.with_files(Unsaved({target: self._new_text(trace_all=wrong)}, workspace.files))
             texts = {target: with_moved_tags(self._module, redrawn.open(target), placed_tags, report.remarks)}
             for user in self._users:
@@ -173,7 +176,8 @@ class _Update:
             after, findings = _validated(draft)
             wrong = []
             for name, drawing in self._new.items():
-                if after.results.get(Object(target, "sprite", name)) != hash(drawing.pixels.tobytes()):
+                drawn_hash = after.results.get(Object(target, "sprite", name))
+                if drawn_hash != hash(drawing.pixels.tobytes()):
                     wrong.append(name)
             wrong += [fault.sprite for fault in new_faults(before.faults, after.faults) if fault.sprite in self._new]
             if not wrong:
@@ -191,10 +195,9 @@ class _Update:
         document = self._document
         editor = Editor(document.source.text, document.comments)
         kept = [self._old[name] for name in self._new if name in self._old]
-        is_used_elsewhere = any(
-            name.kind in ("palette", "include") for user in self._users for name in uses(user.document)
-        )
-        is_palette_shared = is_used_elsewhere or len(kept) < len(document.sprites)
+        kinds_used_elsewhere = {name.kind for user in self._users for name in uses(user.document)}
+        is_palette_used_elsewhere = "palette" in kinds_used_elsewhere or "include" in kinds_used_elsewhere
+        is_palette_shared = is_palette_used_elsewhere or len(kept) < len(document.sprites)
         labelling = update_palette(self._module, kept, self._asset, editor, is_palette_shared)
 
         first_node = document.nodes["sprite", kept[0].name]  # New sprites are written in the form that this one has.
@@ -203,7 +206,7 @@ class _Update:
             drawing = replace(cell, name=name, palette=labelling.palette, flat=tokens)
             node = document.nodes.get(("sprite", name))
             if node and name in self._old:
-                redraw(node, document.sprites[name], self._old[name], drawing, editor, name in trace_all)
+                redraw(node, document.sprites[name], self._old[name], drawing, editor, trace_all=name in trace_all)
             elif not node:
                 # A new sprite is written at its cell's place in the order, since the next update goes by that order.
                 text = sprite_text(drawing, first_node["palette"], as_map="map" in first_node).rstrip()
@@ -233,11 +236,12 @@ def _users(workspace: Workspace, target: Path) -> list[Module]:
 
 
 def _plain_sprites(module: Module) -> dict[str, Drawing]:
-    """Draw the sprites that are neither transformed nor made from another, and raise the file's first error."""
+    """Draw the sprites that are neither made from another nor transformed. If the file has an error, raise it."""
     raise_first_error(module.document.findings)
     drawings = {}
     for name, sprite in module.document.sprites.items():
-        if not (sprite.source or sprite.operations):
+        is_computed = sprite.source or sprite.operations
+        if not is_computed:
             drawn = module.drawn(name)
             raise_first_error(drawn.findings)
             if drawn.drawing:

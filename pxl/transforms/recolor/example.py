@@ -78,7 +78,7 @@ class Example:
 
     @property
     def changed_parts(self) -> list[str]:
-        changed = [name for (name, color), counts in self.outcomes.items() if counts.keys() != {color}]
+        changed = [name for (name, old_color), new_colors in self.outcomes.items() if new_colors.keys() != {old_color}]
         return list(dict.fromkeys(material_of(self.palette.base_of(name)) for name in changed))
 
     def changed_share(self, part: str) -> float:
@@ -117,9 +117,10 @@ class Imitation:
         self._matches = {name: self._matching_example_tokens(name) for name in palette.colors}
 
         choices = {name: self._color_choices(name) for name in palette.colors if self._matches[name]}
-        new_palette = self._new_palette(frames, {name: commonest for name, (commonest, *_) in choices.items()})
+        commonest_colors = {name: colors[0] for name, colors in choices.items()}
+        new_palette = self._new_palette(frames, commonest_colors)
         self.mixed = {name: colors for name, colors in choices.items() if self.is_same_character and len(colors) > 1}
-        self.palette, self._indexes = _with_extra_tokens(new_palette, self.mixed if may_split else {})
+        self.palette, self._index_of_token_and_color = _with_extra_tokens(new_palette, self.mixed if may_split else {})
 
     def _guessed_tokens_of_example_figure(
         self, frame_counts: Mapping[Drawing, ColorCounts], guessed: Collection[str]
@@ -153,7 +154,7 @@ class Imitation:
         return matches
 
     def _color_choices(self, name: str) -> list[RGBA]:
-        """Return a token's new colours in the example, commonest first. Its own pixels count before its matches'."""
+        """Return the new colours of a token's matches, sorted by how often the token itself got each, then by total."""
         outcomes = self._example.outcomes
         own_counts = outcomes.get((name, self._old.colors[name]), Counter())
         all_counts = sum((outcomes[token] for token in self._matches[name]), Counter[RGBA]())
@@ -171,7 +172,7 @@ class Imitation:
         colors: dict[str, RGBA] = {}
         for example_base, new_by_old in self._example.ramps.items():
             example_base_color = self._example.palette.colors.get(example_base)
-            # A character that has no `hair` may have a `hair-2`.
+            # A character that has no `hair` may have a `hair-2`. The first of `bases` is the largest such ramp.
             bases = [example_base] if example_base in self._old.colors else materials.other_ramps(example_base)
             if bases and bases[0] not in known and example_base_color in new_by_old:
                 colors |= _copy_ramp_colors(self._old, bases[0], example_base_color, new_by_old)
@@ -204,7 +205,7 @@ class Imitation:
         example_names = [[example_name for example_name, _ in self._matches[name]] for name in mixed]
         results = self._example_pixels.new_colors(drawing, masks, example_names)
         for name, mask, (colors, is_uncertain) in zip(mixed, masks, results):
-            token_map[mask] = [self._indexes[name, unpacked(color)] for color in colors]
+            token_map[mask] = [self._index_of_token_and_color[name, unpacked(color)] for color in colors]
             uncertain[mask] = is_uncertain
         return token_map, Mask.of(uncertain)
 
@@ -223,7 +224,7 @@ def _copy_ramp_colors(
 
     Shades are paired in order of their distance from the base. A pair is used only if the two distances are similar.
     """
-    if new_by_old[example_base] == example_base:
+    if new_by_old[example_base] == example_base:  # The example left its base unchanged, so this base stays too.
         return {base: palette.colors[base]}
     colors = {base: new_by_old[example_base]}
     base_lightness = lightness(palette.colors[base])

@@ -86,7 +86,7 @@ class ExamplePixels:
         if names not in self._voters:
             masks = [showing(drawing, names) for drawing in self._before]
             pixel_count = sum(np.count_nonzero(mask) for mask in masks)
-            stride = pixel_count // _MAX_VOTERS + 1
+            stride = pixel_count // _MAX_VOTERS + 1  # Taking every so many pixels leaves about `_MAX_VOTERS` at most.
             features = []
             labels = []
             for drawing, reference, mask in zip(self._before, self._references.all, masks):
@@ -104,11 +104,12 @@ def _vote(features: Floats, voter_features: Floats, voter_labels: Ints) -> tuple
 
     candidates, voter_counts = np.unique(voter_labels, return_counts=True)
     # A common label's votes count for less, or a long unchanged outline would outvote a few recoloured pixels of hair.
-    ballots = np.where(voter_labels[:, None] == candidates, 1 / np.sqrt(voter_counts), 0)
+    votes_for = voter_labels[:, None] == candidates  # [voter, candidate]
+    ballots = np.where(votes_for, 1 / np.sqrt(voter_counts), 0)
     distances = cdist(features, voter_features, "cityblock")
     similarities = np.exp(distances.min(axis=1, keepdims=True) - distances)  # The nearest voter has similarity 1.
     votes = similarities @ ballots
-    shares = (votes / votes.sum(axis=1, keepdims=True)).round(6)
+    shares = (votes / votes.sum(axis=1, keepdims=True)).round(6)  # Rounding keeps noise from deciding a tie.
     return candidates[shares.argmax(axis=1)], shares.max(axis=1)
 
 
@@ -120,7 +121,8 @@ class _PixelFeatures:
         self._box = Frame(pixel_colors).box
         self._color_count = len(colors)
         self._ramp_count = len(ramp_numbers)
-        self._colors = look_up(pixel_colors, colors, np.arange(len(colors), dtype=np.int32), -1)
+        # These two maps number each pixel's colour and ramp. They have -1 for one that the example lacks.
+        self._colors = look_up(pixel_colors, keys=colors, values=np.arange(len(colors), dtype=np.int32), missing=-1)
         ramps = [ramp_numbers.get(drawing.palette.base_of(token.name), -1) for token in drawing.tokens]
         self._ramps = renumbered(drawing.token_map, ramps)
         self._pieces = number_pieces_by_value(pixel_colors, corners=False)
@@ -160,7 +162,7 @@ def _shares_near(values: Ints, count: int, xs: NDArray[np.intp], ys: NDArray[np.
     squared_distances = (window_ys - _RADIUS) ** 2 + (window_xs - _RADIUS) ** 2
     weights = np.exp(-squared_distances / (2 * sigma**2))
     padded = with_margin(values, -1, width=_RADIUS)
-    near_values = padded[ys[:, None] + window_ys, xs[:, None] + window_xs]
+    near_values = padded[ys[:, None] + window_ys, xs[:, None] + window_xs]  # [pixel, place in its window]
     # The extra last column collects the value -1, which means "none", and is then dropped.
     shares = np.zeros((len(xs), count + 1))
     rows = np.arange(len(xs))[:, None]

@@ -42,7 +42,8 @@ def shared_edges(drawings: Sequence[Drawing]) -> Counter[tuple[str, str]]:
     for drawing in drawings:
         token_map = with_margin(drawing.token_map, -1)
         names = [token.name for token in drawing.tokens]
-        for index, neighbor, length in np.column_stack(contacts(token_map, token_map)).tolist():
+        contact_rows = np.column_stack(contacts(groups=token_map, values=token_map))
+        for index, neighbor, length in contact_rows.tolist():
             if neighbor >= 0 and names[index] != names[neighbor]:
                 lengths[names[index], names[neighbor]] += length
     return lengths

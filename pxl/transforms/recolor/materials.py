@@ -46,7 +46,7 @@ class Materials:
         self._bases = {token: base for base, ramp in self._ramps.items() for token in ramp}
 
     def find(self, name: str) -> list[str]:
-        """Return the tokens, each from a different ramp, that a token name, a hex colour or a colour word means."""
+        """Return the tokens that `name` means, at most one from each ramp. It is a token, a hex colour or a word."""
         if name in self._palette.colors:
             return [name]
         if others := self.other_ramps(name):  # Art with no `shirt` may have a `shirt-2`.
@@ -78,7 +78,8 @@ class Materials:
         tokens = self._largest_first(token for token, own in self._palette.colors.items() if own == color)
         if not tokens:
             return []
-        largest, *others = [token for token in tokens if self._is_material(token)] or tokens
+        material_tokens = [token for token in tokens if self._is_material(token)]
+        largest, *others = material_tokens or tokens  # Outlines and anchors count only if no material has the colour.
         other_bases = [token for token in others if token in self._ramps and token != self.base_of(largest)]
         return [largest, *other_bases]
 
@@ -134,6 +135,7 @@ class Materials:
                 leads_whole_ramp = name not in old and base not in leaders
                 leaders[base if leads_whole_ramp else token] = token
                 new[token] = colors[name]
+        # A part's secondary ramps follow its main ramp, unless they were given colours of their own.
         for name in colors:
             for base in self.other_ramps(name):
                 if base not in leaders:
@@ -162,7 +164,8 @@ class Materials:
         lighter = [shade for shade in shades if lightness(shade) > max(lightnesses)]
         inferred: dict[RGBA, RGBA] = {}
         # A shade beyond either end of the known steps follows the step at that end.
-        for outer_shades, (_, before, after) in ((darker, dark_to_light[0]), (lighter, dark_to_light[-1])):
+        for outer_shades, end in ((darker, 0), (lighter, -1)):
+            before, after = old_steps[end], new_steps[end]
             if before == after:
                 inferred |= {shade: shade for shade in outer_shades}
             else:
@@ -185,7 +188,7 @@ class Materials:
         min_gaps = np.minimum(abs(old_lightnesses - lightness(old)) / 2, _SHORTEST_STEP)
         gaps = np.maximum(sign * (lightnesses - base_lightness), min_gaps)
         gaps = np.maximum.accumulate(gaps)
-        lightnesses = fitted_lightnesses(sign * gaps, base_lightness, lightness(shades[-1]), sign)
+        lightnesses = fitted_lightnesses(sign * gaps, start=base_lightness, old_end=lightness(shades[-1]), sign=sign)
         floor = self._outline_lightness() + _OUTLINE_CLEARANCE
         if sign < 0 and floor < lightness(old):  # Shadows that were lighter than the outline must stay so.
             clear_shades = old_lightnesses >= floor
@@ -224,6 +227,7 @@ def dyed(color: RGBA, old: RGBA, new: RGBA) -> RGBA:
     """
     _, chroma, hue = oklch(new)
     step = lightness(color) - lightness(old)
-    [light] = fitted_lightnesses(np.array([step]), lightness(new), lightness(color), sign=1 if step > 0 else -1)
+    sign = 1 if step > 0 else -1
+    [light] = fitted_lightnesses(np.array([step]), start=lightness(new), old_end=lightness(color), sign=sign)
     [(red, green, blue)] = from_oklch([(light, chroma, hue)]).tolist()
     return red, green, blue, color[3]

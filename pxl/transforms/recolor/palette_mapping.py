@@ -73,12 +73,11 @@ def _choose_targets(
 ) -> Indexes:
     """Return an index into `targets` for each of the named tokens."""
     pixel_counts = token_areas(drawings)
-    areas = np.array([pixel_counts[name] + 1.0 for name in names])
+    areas = np.array([pixel_counts[name] + 1.0 for name in names])  # Adding 1 gives an unused token some weight.
     already_targets = np.array([palette.colors[name][:3] in targets for name in names])
     # In art that was drawn with the target palette, only the stray colours move, each to its nearest target.
-    has_only_strays = (
-        already_targets.sum() >= _MIN_SHARED_COLORS and areas[already_targets].sum() > _MIN_SHARED_AREA * areas.sum()
-    )
+    is_mostly_on_target = areas[already_targets].sum() > _MIN_SHARED_AREA * areas.sum()
+    has_only_strays = already_targets.sum() >= _MIN_SHARED_COLORS and is_mostly_on_target
 
     old_colors = oklab([palette.colors[name] for name in names])
     target_colors = oklab(targets)
@@ -87,7 +86,7 @@ def _choose_targets(
     if has_only_strays or len(names) > _MAX_OPTIMISED_TOKENS:
         return candidates[:, 0]  # The nearest candidate comes first.
 
-    candidate_colors = target_colors[candidates]
+    candidate_colors = target_colors[candidates]  # [token, candidate, channel]
     # Moving a large area costs more, so small areas make way.
     area_weights = np.sqrt(areas / areas.max()).clip(min=_MIN_AREA_WEIGHT)
     move_costs = _squared_distances(ideal_colors[:, None], candidate_colors) * area_weights[:, None]
@@ -110,6 +109,7 @@ def _ideal_colors(colors: Floats, targets: Floats) -> Floats:
     old_range = min(lightnesses.min(), _TYPICAL_DARKEST), max(lightnesses.max(), _TYPICAL_LIGHTEST)
     new_range = ramp_lightnesses.min(), ramp_lightnesses.max()
     new_lightnesses = np.interp(lightnesses, old_range, new_range)
+    # For each new lightness, take the colour that the targets' ramp has there.
     return np.column_stack([np.interp(new_lightnesses, ramp_lightnesses, channel) for channel in ramp.T])
 
 
@@ -119,12 +119,12 @@ def _has_single_hue(colors: Floats) -> bool:
     tints = a + 1j * b  # As a complex number, a tint's length is its chroma, and its direction is its hue.
     clear_tints = tints[abs(tints) > NEUTRAL]
     hues = clear_tints / abs(clear_tints)
-    return not len(hues) or bool(abs(hues.mean()) >= _SINGLE_HUE_AGREEMENT)
+    return len(hues) == 0 or bool(abs(hues.mean()) >= _SINGLE_HUE_AGREEMENT)
 
 
 def _squared_distances(colors: Floats, targets: Floats) -> Floats:
-    squares: Floats = (((colors - targets) * (1, _HUE_WEIGHT, _HUE_WEIGHT)) ** 2).sum(-1)
-    return squares.round(9)
+    squares: Floats = (((colors - targets) * (1, _HUE_WEIGHT, _HUE_WEIGHT)) ** 2).sum(axis=-1)
+    return squares.round(9)  # Rounding keeps floating-point noise from deciding a tie.
 
 
 def _pair_costs(
@@ -154,7 +154,8 @@ def _step_costs(
         old_step = old_colors[lighter] - old_colors[darker]
         new_steps = candidates[lighter] - candidates[darker][:, None]  # [darker's candidate, lighter's candidate]
         # A faint step is not worth a wrong colour, unless it is the step from a parent to its shade.
-        is_important = old_step[_LIGHT] >= READABLE or frozenset((darker_name, lighter_name)) in parents_and_shades
+        is_parent_and_shade = frozenset((darker_name, lighter_name)) in parents_and_shades
+        is_important = old_step[_LIGHT] >= READABLE or is_parent_and_shade
         costs = np.zeros(new_steps.shape[:2])
         costs[new_steps[..., _LIGHT] == 0] = _MERGED_STEP_COST if is_important else _MERGED_FAINT_STEP_COST
         costs[new_steps[..., _LIGHT] < 0] = _REVERSED_STEP_COST
@@ -195,7 +196,8 @@ def _contrast_costs(old_difference: Floats, new_differences: Floats) -> Floats:
     """Return the cost of each new difference between two colours, for being too small or the wrong way round."""
     wanted_contrast = min(_KEPT_CONTRAST_SHARE * float(np.linalg.norm(old_difference)), _AMPLE_CONTRAST)
     shortfalls = np.maximum(0, wanted_contrast - np.linalg.norm(new_differences, axis=-1))
-    # The lighter colour must not become the darker, or a glint would read as a hole.
+    # The lighter colour must not become the darker, or a glint would read as a hole. The product of the old and the
+    # new difference in lightness is negative if that has happened.
     reversals = np.maximum(0, -old_difference[_LIGHT] * new_differences[..., _LIGHT])
     costs: Floats = shortfalls**2 + _REVERSED_CONTRAST_WEIGHT * reversals
     return costs
@@ -219,6 +221,8 @@ def _by_message_passing(move_costs: Floats, pair_costs: PairCosts) -> Indexes:
     messages = {pair: np.zeros(move_costs.shape[1]) for pair in pair_costs}
     for _ in range(_MESSAGE_ROUNDS):
         for (sender, receiver), cost in pair_costs.items():
+            # A message says what each of the receiver's candidates costs the sender at best. What the receiver has
+            # told the sender is left out, so that it is not counted twice.
             sender_costs = beliefs[sender] - messages[receiver, sender]
             message = (sender_costs[:, None] + cost).min(axis=0)
             message -= message.min()

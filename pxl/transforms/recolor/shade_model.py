@@ -32,7 +32,7 @@ def shade_terms(shades: Floats, old: Floats, new: Floats) -> tuple[Floats, Float
 
     The base goes from `old` to `new`. The fitted weights turn the terms into a correction of the guess.
     """
-    change = min(1.0, float(np.linalg.norm(new - old)) / _FULL_CHANGE)
+    change = min(1.0, float(np.linalg.norm(new - old)) / _FULL_CHANGE)  # This goes from 0, for no change, to 1.
     shade_lightnesses, shade_a, shade_b = shades.T
     old_lightness, *old_ab = old
     new_lightness, *new_ab = new
@@ -48,6 +48,7 @@ def shade_terms(shades: Floats, old: Floats, new: Floats) -> tuple[Floats, Float
     light_terms = _lightness_terms(steps, old_lightness, new_lightness, abs(new_tint))
     tint_terms = _tint_terms(steps, tint_offsets, old_tint, new_tint, new_lightness, colorfulness)
     first_tint_term = len(light_terms)
+    # The lightness terms act only on channel 0, and the tint terms only on channels 1 and 2, which are a and b.
     terms = np.zeros((len(shades), 3, len(light_terms) + len(tint_terms)))
     terms[:, 0, :first_tint_term] = np.transpose(light_terms)
     terms[:, 1, first_tint_term:] = np.transpose(tint_terms).real
@@ -61,7 +62,8 @@ def _lightness_terms(steps: Floats, old_lightness: float, new_lightness: float, 
     terms = []
     for side_steps in (np.minimum(steps, 0), np.maximum(steps, 0)):
         terms += [side_steps * factor for factor in (1, rise, new_lightness, new_chroma)]
-    terms.append(rise * np.minimum(1, abs(steps) / _FULL_STEP))
+    apartness = np.minimum(1, abs(steps) / _FULL_STEP)  # This is 0 for a shade that is as light as its base.
+    terms.append(rise * apartness)
     return terms
 
 
@@ -69,12 +71,13 @@ def _tint_terms(
     steps: Floats, offsets: np.ndarray, old_tint: complex, new_tint: complex, new_lightness: float, colorfulness: float
 ) -> list[np.ndarray]:
     """Return the complex terms that correct a shade's tint. `offsets` are the shades' tints less the old base's."""
+    # A hue is a tint of length 1, or shorter if the colour is nearly grey.
     old_hue = old_tint / max(abs(old_tint), NEUTRAL)
     new_hue = new_tint / max(abs(new_tint), NEUTRAL)
     # With the old hue turned to zero, an offset's real part is a step in chroma, and its imaginary part a step in hue.
     turned_offsets = offsets * old_hue.conjugate()
     chroma_ratio = abs(new_tint) / max(abs(old_tint), abs(new_tint), NEUTRAL)
-    hue_similarity = max(0.0, (new_hue * old_hue.conjugate()).real)
+    hue_similarity = max(0.0, (new_hue * old_hue.conjugate()).real)  # This is the cosine of the angle between them.
     terms = [
         new_hue * chroma_ratio * turned_offsets.real,
         new_hue * chroma_ratio * (1j * turned_offsets.imag),

@@ -80,7 +80,9 @@ def shifted_shades(shades: Sequence[RGBA], old: RGBA, new: RGBA, targets_for: Sh
         targets = targets_for(side, old, new, sign)
         for shade, (red, green, blue) in zip(side, _distinct_rgb(targets, lightness(new), sign)):
             # The shade's alpha changes in the same proportion as its parent's.
-            alpha = min(255, math.ceil(shade[3] * new[3] / old[3])) if old[3] else shade[3]
+            alpha, old_parent_alpha, new_parent_alpha = shade[3], old[3], new[3]
+            if old_parent_alpha:
+                alpha = min(255, math.ceil(alpha * new_parent_alpha / old_parent_alpha))
             shifted[shade] = red, green, blue, alpha
     return shifted
 
@@ -95,7 +97,8 @@ def _suits_any_parent(shade: RGBA, parent: RGBA) -> bool:
 def _same_offsets(side: Sequence[RGBA], old: RGBA, new: RGBA, sign: int) -> Floats:
     """Return OKLCH colours that are as far from `new` as the shades are from `old`."""
     old_lightnesses, _, _ = oklab(side).T
-    lightnesses = fitted_lightnesses(old_lightnesses - lightness(old), lightness(new), old_lightnesses[-1], sign)
+    steps = old_lightnesses - lightness(old)
+    lightnesses = fitted_lightnesses(steps, start=lightness(new), old_end=old_lightnesses[-1], sign=sign)
     return np.column_stack([lightnesses, *_chromas_and_hues(side, old, new)])
 
 
@@ -133,7 +136,8 @@ def _distinct_rgb(targets: Floats, parent_lightness: float, sign: int) -> Iterat
     """Convert OKLCH colours to 8-bit RGB, making each strictly lighter (`sign` 1) or darker (-1) than the last."""
     previous = parent_lightness
     for (_, chroma, hue), rgb in zip(targets, from_oklch(targets)):
-        if sign * (oklab(rgb)[_LIGHT] - previous) <= 0:
+        is_no_step = sign * (oklab(rgb)[_LIGHT] - previous) <= 0
+        if is_no_step:
             nudged = from_oklch([(previous + sign * nudge, chroma, hue) for nudge in _NUDGES])
             far_enough = (option for option in nudged if sign * (oklab(option)[_LIGHT] - previous) > 0)
             rgb = next(far_enough, nudged[-1])  # Next to black or white, none is far enough.

@@ -12,7 +12,7 @@ from pxl.transforms.scale.details import Detail
 from pxl.transforms.scale.layers import Layers
 from pxl.transforms.scale.projection import Projection
 
-_ALREADY_SHOWN = 2.0  # A piece takes a pixel that has its layer, unless another is this much nearer, squared.
+_ALREADY_SHOWN = 2.0  # A pixel that already has a piece's layer counts as this much nearer, in squared distance.
 _LARGEST_REPEATED = 12  # When enlarging, a detail of up to so many pixels keeps its shape.
 
 
@@ -29,7 +29,7 @@ class Cutout(NamedTuple):
 
 
 def cutouts_of(group: list[Detail], sketch: Ints, layers: Layers, projection: Projection) -> list[Cutout]:
-    """A cutout for each detail. If the two of a pair are alike, both are drawn as the one that came out better."""
+    """Return a cutout for each detail. If the two of a pair look alike, both get the better of their cutouts."""
     cutouts = [_cut_out(detail, sketch, layers, projection) for detail in group]
     if len(group) == 2:
         better = 1 if _merit(cutouts[1]) > _merit(cutouts[0]) else 0
@@ -45,7 +45,7 @@ def cutouts_of(group: list[Detail], sketch: Ints, layers: Layers, projection: Pr
 
 
 def smallest_cutout(detail: Detail, layers: Layers) -> Cutout:
-    """One pixel, of the piece that stands out most."""
+    """Return a cutout of a single pixel, which shows the piece that stands out most from the background."""
     kept = int(np.argmax([layers.contrast(layer, detail.background) for layer, _ in detail.pieces]))
     layer, _ = detail.pieces[kept]
     pixels: list[Point | None] = [(0, 0) if number == kept else None for number in range(len(detail.pieces))]
@@ -53,7 +53,7 @@ def smallest_cutout(detail: Detail, layers: Layers) -> Cutout:
 
 
 def widened(cutout: Cutout) -> Cutout:
-    """With its middle column doubled."""
+    """Return the cutout with its middle column doubled."""
     middle = cutout.width // 2
     layers = np.insert(cutout.layers, middle, cutout.layers[:, middle], axis=1)
     pixels = _mapped(cutout.piece_pixels, lambda x, y: (x + 1 if x > middle else x, y))
@@ -65,21 +65,23 @@ def _mapped(pixels: list[Point | None], move: Callable[[int, int], Point]) -> li
 
 
 def _merit(cutout: Cutout) -> tuple[int, float]:
-    """A cutout is better with more of its pieces, and then where the grid cuts it more cleanly."""
-    return -cutout.piece_pixels.count(None), -abs(cutout.offset[0]) - abs(cutout.offset[1])
+    """A cutout is better if it has lost fewer pieces, and then if it lies nearer to its true place."""
+    offset_x, offset_y = cutout.offset
+    return -cutout.piece_pixels.count(None), -abs(offset_x) - abs(offset_y)
 
 
 def _cut_out(detail: Detail, sketch: Ints, layers: Layers, projection: Projection) -> Cutout:
     box = projection.box_around(detail.mask.box)
     sampled = projection.sampled(detail.patch, detail.mask.box, box)
     if projection.zoom > 1 and len(detail.mask) <= _LARGEST_REPEATED:
-        # The network would keep it thin, as it does a line. An eye should grow with the face.
+        # The network would keep a small detail as thin as a line, but an eye should grow with the face.
         cut = sampled
     else:
         # A pixel can show the detail if its middle lies on the detail, or a pixel of the detail falls into it.
         can_show = sampled >= 0
         xs, ys = _middles(detail.mask, projection, box)
-        can_show[ys.astype(int).clip(0, box.height - 1), xs.astype(int).clip(0, box.width - 1)] = True
+        rows, columns = ys.astype(int).clip(0, box.height - 1), xs.astype(int).clip(0, box.width - 1)
+        can_show[rows, columns] = True
         drawn = sketch[box.slices]
         is_own_layer = np.zeros(len(layers.color_id), bool)
         is_own_layer[detail.patch[detail.mask.bits]] = True
@@ -88,7 +90,7 @@ def _cut_out(detail: Detail, sketch: Ints, layers: Layers, projection: Projectio
         cut = np.where(has_own_color, sampled, -1)
         cut = np.where(is_own_layer[drawn] & can_show, drawn, cut)
 
-    pixels = _claim_pixels(cut, box, detail, projection)
+    pixels = _paint_pixel_for_each_piece(cut, box, detail, projection)
     trimmed = Mask.of(cut >= 0).box
     true_x, true_y = projection.middle_of(detail.mask.box)
     middle_x = box.left + (trimmed.left + trimmed.right) / 2
@@ -98,19 +100,19 @@ def _cut_out(detail: Detail, sketch: Ints, layers: Layers, projection: Projectio
 
 
 def _middles(mask: Mask, projection: Projection, box: Box) -> tuple[Floats, Floats]:
-    """Where the middles of these pixels of the source come to lie, counted from the corner of a box of the result."""
+    """Return where the middles of the mask's pixels lie in the result, counted from the corner of `box`."""
     rows, columns = mask.bits.nonzero()
     xs, ys = projection.forward(columns + (mask.box.left + 0.5), rows + (mask.box.top + 0.5))
     return xs - box.left, ys - box.top
 
 
-def _claim_pixels(cut: Ints, box: Box, detail: Detail, projection: Projection) -> list[Point | None]:
+def _paint_pixel_for_each_piece(cut: Ints, box: Box, detail: Detail, projection: Projection) -> list[Point | None]:
     """Paint a pixel of its own into `cut` for each piece of the detail, and return where each lies."""
     pixels: list[Point | None] = [None] * len(detail.pieces)
     middle_xs = np.arange(box.width) + 0.5 + box.left
     middle_ys = np.arange(box.height)[:, None] + 0.5 + box.top
     claimed = np.full(cut.shape, -1, np.int32)
-    # The smallest chooses first: a pupil before its eye.
+    # The smallest piece chooses its pixel first, so that an eye cannot take the place of its pupil.
     areas = [len(piece) for _, piece in detail.pieces]
     for number in np.argsort(areas, kind="stable"):
         layer, piece = detail.pieces[number]
@@ -130,7 +132,7 @@ def _claim_pixels(cut: Ints, box: Box, detail: Detail, projection: Projection) -
 
 
 def _for_twin(cutout: Cutout, detail: Detail, twin: Detail, layers: Layers, *, flip: bool) -> Cutout | None:
-    """The cutout of `detail` in the layers of `twin`, flipped if asked. None, if the two do not then look alike."""
+    """Turn the cutout of `detail` into one for `twin`. Return None if the two look different, after any flip."""
     columns = slice(None, None, -1) if flip else slice(None)
     patch = detail.patch[:, columns]
     if not np.array_equal(layers.color_id[patch], layers.color_id[twin.patch]):
@@ -143,7 +145,8 @@ def _for_twin(cutout: Cutout, detail: Detail, twin: Detail, layers: Layers, *, f
     pixels = []
     for _, piece in twin.pieces:
         twin_piece = piece.window(twin.mask.box)
-        matches = (pixel for pixel, own in zip(cutout.piece_pixels, detail_pieces) if (own & twin_piece).any())
+        pixels_and_pieces = zip(cutout.piece_pixels, detail_pieces)
+        matches = (pixel for pixel, detail_piece in pixels_and_pieces if (detail_piece & twin_piece).any())
         pixels.append(next(matches, None))
     offset_x, offset_y = cutout.offset
     if flip:

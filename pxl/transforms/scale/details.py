@@ -14,6 +14,7 @@ from pxl.transforms.scale.layers import FAR, Layers
 _FAINT = 12  # Within a detail, colours this near look the same.
 _MOST_DETAILS = 2000  # A picture with more is a whole sheet or a scene. Its anchors are drawn like its fill.
 _MOST_OF_A_KIND = 4
+_NEAREST_PARTNERS = 4  # A detail looks for a partner of its own size among this many of the next on its rows.
 _LARGEST_LIMB = 64  # Up to this many pixels, the sides of a pair are carried over like anchors.
 _SPOT_CONTRAST, _LARGEST_SPOT, _MOST_SPOTS = 18, 4, 8
 _LARGEST_SEARCHED = 128 * 128  # A larger picture has too many spots for any to matter.
@@ -43,8 +44,8 @@ def find_details(layers: Layers) -> list[Detail]:
     in_detail = is_promised_layer[layers.image]
     if in_detail.size <= _LARGEST_SEARCHED:
         in_detail |= _spots(layers, in_detail)
-    count = number_pieces_by_value(in_detail, corners=True).max()
-    if not 0 < count <= _MOST_DETAILS:
+    detail_count = number_pieces_by_value(in_detail, corners=True).max()
+    if not 0 < detail_count <= _MOST_DETAILS:
         return []
     is_fill = (layers.image >= 0) & ~in_detail & ~layers.is_boundary[layers.image]
     masks = sorted(_with_eyes_apart(in_detail, layers), key=lambda mask: (mask.box.top, mask.box.left))
@@ -61,23 +62,24 @@ def find_details(layers: Layers) -> list[Detail]:
 
 
 def _small_pairs(layers: Layers) -> Bits:
-    """The layers of pairs that must stay alike, such as two hands."""
+    """Return which layers belong to a small pair whose sides must stay alike, such as two hands."""
     is_paired = np.zeros(len(layers.all) + 1, bool)
     for relationship in layers.drawing.relationships:
         if relationship.type is Relation.PAIRED_WITH and relationship.match is not Match.SIZE:
             is_subject = layers.named_by(relationship.subject, relationship)
             is_target = layers.named_by(relationship.target, relationship)
-            sides = (is_subject | is_target) & ~layers.is_boundary
-            if sides[layers.image].sum() <= 2 * _LARGEST_LIMB:
-                is_paired |= sides
+            is_side = (is_subject | is_target) & ~layers.is_boundary
+            area_of_both_sides = is_side[layers.image].sum()
+            if area_of_both_sides <= 2 * _LARGEST_LIMB:
+                is_paired |= is_side
     return is_paired
 
 
 def _spots(layers: Layers, taken: Bits) -> Bits:
-    """Tiny islands of one colour that stand out from all round them. They may be eyes that nobody has marked."""
+    """Return the pixels of tiny islands of one colour that stand out from all their neighbours, as eyes do."""
     colors = layers.color_id[layers.image]
     islands = number_pieces_by_value(colors + 1, corners=True)  # Adding 1 keeps colour 0 from counting as empty.
-    padded = with_margin(colors, layers.color_id[-1])
+    padded = with_margin(colors, layers.empty_color_id)
     above, below, left, right = padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]
     # An island's contrast is the least that it has with any neighbour.
     contrast = np.full(islands.max() + 1, FAR, np.int32)
@@ -96,9 +98,9 @@ def _spots(layers: Layers, taken: Bits) -> Bits:
 
 
 def _with_eyes_apart(in_detail: Bits, layers: Layers) -> Iterator[Mask]:
-    """The pieces of `in_detail`. Like eyes that touch unlike brows or cheeks are cut free, to be drawn alike."""
+    """Yield the pieces of `in_detail`. If equal eyes touch unequal brows, cut them free so that they stay equal."""
     is_eye = layers.is_eye[layers.image]
-    like_eyes = defaultdict(list)
+    like_eyes = defaultdict(list)  # Eyes with the same rows and area are listed together, each with its whole piece.
     for piece in pieces(Mask.of(in_detail)):
         eye_pixels = Mask.of(piece.bits & is_eye[piece.box.slices], piece.box.left, piece.box.top)
         if not eye_pixels:
@@ -125,14 +127,15 @@ def _detail(mask: Mask, layers: Layers, is_fill: Bits, is_promised_layer: Bits) 
     layers_beside = layers.image[halo.box.slices][halo.bits]
     fills_beside = layers_beside[is_fill[halo.box.slices][halo.bits]]
 
-    # Its background is the commonest fill beside it. What it must be contained within comes before other fills.
+    # The background is the commonest fill beside the detail. If a fill must contain the detail, it is preferred.
     for relationship in layers.drawing.relationships:
         is_subject = layers.named_by(relationship.subject, relationship)
         if relationship.type is Relation.CONTAINED_WITHIN and is_subject[own_layers].any():
             is_container = layers.named_by(relationship.target, relationship)[fills_beside]
             if is_container.any():
                 fills_beside = fills_beside[is_container]
-    background = np.bincount(fills_beside).argmax() if len(fills_beside) else layers_beside.max(initial=-1)
+    topmost_beside = layers_beside.max(initial=-1)
+    background = np.bincount(fills_beside).argmax() if len(fills_beside) else topmost_beside
     return Detail(
         mask,
         patch,
@@ -146,7 +149,7 @@ def _detail(mask: Mask, layers: Layers, is_fill: Bits, is_promised_layer: Bits) 
 
 
 def _pieces_to_keep(patch: Ints, mask: Mask, layers: Layers) -> list[tuple[int, Mask]]:
-    """The pieces that a detail must keep, each with its layer. Faint tints and crumbs are left out."""
+    """Return the pieces that a detail must keep, with their layers. Faint tints and minor pieces are left out."""
     areas = Counter(patch[patch >= 0].tolist())
     kept: list[tuple[int, Mask]] = []
     for layer in sorted(areas, key=lambda layer: (-areas[layer], layer)):
@@ -160,7 +163,7 @@ def _pieces_to_keep(patch: Ints, mask: Mask, layers: Layers) -> list[tuple[int, 
 
 
 def in_groups(details: list[Detail], layers: Layers, twice_middle: int | None) -> list[list[Detail]]:
-    """The details alone, or in twos where like ones lie on the same rows. The most important come first."""
+    """Pair like details that lie on the same rows, and leave the others alone. The most important group is first."""
     rows = defaultdict(list)
     for detail in details:
         colors = frozenset(layers.color_id[layer] for layer, _ in detail.pieces)
@@ -183,10 +186,10 @@ def in_groups(details: list[Detail], layers: Layers, twice_middle: int | None) -
 
 
 def _partner(detail: Detail, others: list[Detail], twice_middle: int | None) -> Detail | None:
-    """The one that lies opposite, or else a near one of the same size, or else the next."""
+    """Return the detail that lies opposite, or else a near one of the same size, or else the first of `others`."""
     box = detail.mask.box
-    if box.left + box.right == twice_middle:
+    if box.left + box.right == twice_middle:  # A detail on the line of symmetry, such as a nose, has no partner.
         return None
     opposite = [other for other in others if box.left + other.mask.box.right == twice_middle]
-    alike = [other for other in others[:4] if len(other.mask) == len(detail.mask)]
+    alike = [other for other in others[:_NEAREST_PARTNERS] if len(other.mask) == len(detail.mask)]
     return next(iter(opposite + alike + others), None)

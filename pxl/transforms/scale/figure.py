@@ -1,4 +1,4 @@
-"""What is known of a source before any projection of it is chosen."""
+"""What is known of the original drawing before any projection of it is chosen."""
 
 from functools import cached_property
 
@@ -23,7 +23,7 @@ class Figure:
         self.colors = layers.color_id.astype(np.int16)[layers.image]
         self.box = Mask.of(self.painted).box
         self.rim = rim(self.painted)
-        # Where the figure is mirrored, or None. The x and y are doubled, as a middle may lie halfway through a pixel.
+        # These are the figure's lines of symmetry, or None. They are doubled, since one may run through a pixel.
         twice_middle_x = self._exact_mirror(axis=0) or self._near_mirror()
         twice_middle_y = self._exact_mirror(axis=1)
         self.mirrors = twice_middle_x, twice_middle_y
@@ -43,9 +43,10 @@ class Figure:
 
     @cached_property
     def is_not_outline(self) -> Bits:
-        """The pixels that do not look like outline. A pupil of its colour leaves no gap that anyone can see."""
+        """The painted pixels that lack the outline's colour. A pupil of that colour makes no visible gap in it."""
         color_id = self.layers.color_id
-        return self.painted & ~np.isin(color_id, color_id[self.is_outline])[self.layers.image]
+        has_outline_color = np.isin(color_id, color_id[self.is_outline])
+        return self.painted & ~has_outline_color[self.layers.image]
 
     @cached_property
     def is_closed(self) -> bool:
@@ -54,15 +55,16 @@ class Figure:
     @cached_property
     def pieces(self) -> Ints:
         """The pieces of the silhouette, numbered from 1, the smallest first."""
-        labels = number_pieces_by_value(self.painted, corners=True)
-        sizes = np.bincount(labels.ravel())
-        sizes[0] = 0
-        ranks: Ints = sizes.argsort(kind="stable").argsort().astype(np.int32)
-        return ranks[labels]
+        numbers = number_pieces_by_value(self.painted, corners=True)
+        sizes = np.bincount(numbers.ravel())
+        sizes[0] = 0  # The empty pixels then sort first, and keep the number 0.
+        smallest_first = sizes.argsort(kind="stable")
+        ranks: Ints = smallest_first.argsort().astype(np.int32)  # Sorting an order gives each item's place in it.
+        return ranks[numbers]
 
     @cached_property
     def choosable(self) -> Ints:
-        """The source with its anchors and pairs painted over. Once those are pinned, they must not be drawn twice."""
+        """The map of layers with anchors and pairs painted over. They are pinned, and must not be drawn again."""
         image = self.layers.image.copy()
         for detail in self.details:
             if not detail.is_optional or self.layers.is_anchor[detail.layer]:
@@ -71,12 +73,13 @@ class Figure:
 
     @cached_property
     def is_choosable(self) -> Bits:
-        """The layers that `choosable` has."""
-        counts = np.bincount(self.choosable.ravel() + 1, minlength=len(self.layers.all) + 1)
-        return np.append(counts[1:] > 0, False)
+        """For each layer, whether it occurs in `choosable`."""
+        occurs = np.zeros(len(self.layers.all) + 1, bool)
+        occurs[self.choosable[self.choosable >= 0]] = True
+        return occurs
 
     def commonest_layer(self, among: Bits) -> int:
-        """The layer with the most pixels among these, or -1."""
+        """Return the layer with the most pixels of those that `among` marks, or -1 if none has any."""
         counts = np.bincount(self.layers.image[self.painted], minlength=len(among)) * among
         return int(counts.argmax()) if counts.any() else -1
 
@@ -84,13 +87,16 @@ class Figure:
         return self._exact_mirror(axis) is not None
 
     def _exact_mirror(self, axis: int) -> int | None:
-        within = self.colors[self.box.slices]
-        if self.box.is_empty or not np.array_equal(within, np.flip(within, 1 - axis)):
+        """Return twice the x (axis 0) or the y (axis 1) about which the figure is exactly symmetric, or None."""
+        box = self.box
+        colors = self.colors[box.slices]
+        flipped = np.fliplr(colors) if axis == 0 else np.flipud(colors)
+        if box.is_empty or not np.array_equal(colors, flipped):
             return None
-        return self.box[axis] + self.box[axis + 2]
+        return box.left + box.right if axis == 0 else box.top + box.bottom
 
     def _near_mirror(self) -> int | None:
-        """Twice the x about which the figure is nearly mirrored, as one that faces us is, but for its shading."""
+        """Return twice the x about which the figure is nearly symmetric, as a shaded front view is, or None."""
         if max(self.size) > LARGEST_SPRITE or self.box.is_empty:
             return None
         # Every column is compared with every other. These arrays are indexed [y, one column, other column].
@@ -101,10 +107,10 @@ class Figure:
         columns = np.arange(self.size[0])
         twice_middle_of_pair = columns[:, None] + columns + 1
         votes = np.bincount(twice_middle_of_pair.ravel(), weights=agreement_of_pair.ravel())
-        full_agreement = 2 * self.painted.sum()
+        full_agreement = 2 * self.painted.sum()  # Each pixel can agree once in shape and once in colour.
         return int(votes.argmax()) if votes.max() >= _MOSTLY * full_agreement else None
 
 
 def edge_of(solid: Bits) -> Bits:
-    """The pixels of `solid` beside one that is not, or beside the end of the canvas."""
+    """Return the pixels of `solid` that lie beside an empty pixel or on the border of the canvas."""
     return rim(with_margin(solid))[1:-1, 1:-1]

@@ -1,7 +1,7 @@
-"""Redrawing frames so that what only moves between them only moves in the result.
+"""Redrawing frames so that a shape which merely moves between them keeps its look in the result.
 
-A frame takes the grid of the earlier frame that is most like it, moved with its head. Wherever the two sources are
-equal but for a shift, that frame's finished pixels are pinned too.
+A frame takes the grid of the earlier frame that is most like it, moved with its head. Wherever the two originals
+differ only by a shift, that frame's finished pixels are pinned too.
 """
 
 import math
@@ -25,8 +25,10 @@ from pxl.transforms.scale.projection import Axis, Projection
 from pxl.transforms.scale.redraw import Copy, Redrawing
 
 _BATCH = 16  # Within so many frames, symmetric ones are drawn first: others can follow them, but not the reverse.
-_REMEMBERED = 24
+_REMEMBERED = 24  # A frame may follow any of this many earlier ones.
 _LARGEST_FOLLOWED = 256  # Larger frames would take too much memory to remember.
+_GROUND_TOLERANCE = 0.25  # Feet that are nearer to the ground than this share of a pixel stand on it.
+_THINNEST_ROW, _THICKEST_ROW = 0.7, 1.5  # These limit a row's height, as a multiple of the mean height.
 
 
 def redrawn(
@@ -41,11 +43,11 @@ def redrawn(
     results: dict[int, Transformed] = {}
     earlier: deque[tuple[Pose, Redrawing]] = deque(maxlen=_REMEMBERED)
     groups = tracked(_equal_frames(drawings))
-    with shown_by(None):  # The frames are counted, and not the work within each.
+    with shown_by(None):  # Progress is shown for the frames, and not for the work within each.
         for indexes in groups:
             drawing = drawings[indexes[0]]
             figure, pose = Figure(drawing), Pose(drawing)
-            redrawing = _after(earlier, figure, pose, is_animation) or start(figure)
+            redrawing = _following_most_similar(earlier, figure, pose, is_animation) or start(figure)
             results |= {index: redrawing.result_for(drawings[index]) for index in indexes}
             if pose.painted.any() and max(drawing.size) <= _LARGEST_FOLLOWED:
                 earlier.append((pose, redrawing))
@@ -53,7 +55,7 @@ def redrawn(
 
 
 def _equal_frames(drawings: Sequence[Drawing]) -> list[list[int]]:
-    """The indexes of equal frames together, in the order in which they are to be drawn."""
+    """Group the indexes of equal frames, and sort the groups in the order in which they are to be drawn."""
     by_pixels: dict[object, list[int]] = defaultdict(list)
     for index, drawing in enumerate(drawings):
         # Drawings with regions never count as equal, as their regions may differ where they are hidden.
@@ -68,10 +70,10 @@ def _equal_frames(drawings: Sequence[Drawing]) -> list[list[int]]:
     return [groups[number] for number in sorted(range(len(groups)), key=batch_and_asymmetry)]
 
 
-def _after(
+def _following_most_similar(
     earlier: Sequence[tuple[Pose, Redrawing]], figure: Figure, pose: Pose, is_animation: bool
 ) -> Redrawing | None:
-    """The frame redrawn to follow the earlier one that is most like it. None, if it can follow none."""
+    """Redraw a frame to follow the earlier one that is most like it. Return None if it cannot follow that one."""
     if not earlier or not pose.painted.any():
         return None
     earlier_poses = [earlier_pose for earlier_pose, _ in earlier]
@@ -85,7 +87,7 @@ def _after(
 
 
 def _following(leader: Redrawing, leading_pose: Pose, figure: Figure, pose: Pose, motion: Motion) -> Redrawing | None:
-    """Redraw a frame with a copy of each area that has only moved. None, if the leader's grid does not suit it."""
+    """Redraw a frame, copying each area that has only moved. Return None if the leader's grid does not suit it."""
     followed = _followed_projection(leader.projection, figure, motion)
     if not followed:
         return None
@@ -97,12 +99,12 @@ def _following(leader: Redrawing, leading_pose: Pose, figure: Figure, pose: Pose
         only_moved = pose.painted & ~changed
         if not only_moved.any():
             continue
-        if source_shift == motion.shifts[0]:
+        if source_shift == motion.shifts[0]:  # The first shift is the head's.
             shift = head_shift
         else:
             shift = _shift_in_result(only_moved, source_shift, leader.projection, projection)
         where = _copied_area(changed, source_shift, shift, leader.projection, projection)
-        copies.append(Copy(leader, where, ~changed, source_shift, shift))
+        copies.append(Copy(leader, where, unchanged=~changed, source_shift=source_shift, shift=shift))
     return Redrawing(figure, projection, copies)
 
 
@@ -116,7 +118,7 @@ def _shift_in_result(moved: Bits, source_shift: Point, before: Projection, after
 
 
 def _copied_area(changed: Bits, source_shift: Point, shift: Point, before: Projection, after: Projection) -> Bits:
-    """The pixels of the result that show nothing changed, in this frame or in the earlier one."""
+    """Return the pixels of the result that show no changed pixel, either in this frame or in the earlier one."""
     source_dx, source_dy = source_shift
     changed_before = before.showing(shifted(changed, (-source_dx, -source_dy), False))
     where: Bits = ~shifted(changed_before, shift, False) & ~after.showing(changed)
@@ -130,7 +132,7 @@ def _copied_area(changed: Bits, source_shift: Point, shift: Point, before: Proje
 
 
 def _followed_projection(earlier: Projection, figure: Figure, motion: Motion) -> tuple[Projection, Point] | None:
-    """The earlier projection, moved with the head, and by how many pixels of the result it is moved."""
+    """Return the earlier projection moved with the head, and that move in the result's pixels, or None if none fits."""
     if earlier.turn is None:
         even = Projection.even(earlier.source_size, earlier.size)
     else:
@@ -142,7 +144,7 @@ def _followed_projection(earlier: Projection, figure: Figure, motion: Motion) ->
     for dx, dy in product(possible_dxs, possible_dys):
         columns = _moved(earlier.columns, source_dx, dx)
         rows = _moved(earlier.rows, source_dy, dy)
-        if earlier.turn is not None:
+        if earlier.turn is not None:  # A turned figure has no ground or border to keep to.
             return replace(earlier, columns=columns, rows=rows), (dx, dy)
         grounded_rows = _grounded(rows, earlier.rows, figure, motion.neck)
         if not grounded_rows:
@@ -155,12 +157,12 @@ def _followed_projection(earlier: Projection, figure: Figure, motion: Motion) ->
 
 
 def _nearest_shifts(earlier: Axis, even: Axis, source_shift: float) -> list[int]:
-    """The whole shifts in the result that suit a shift in the source. The first keeps the grid nearest to even."""
+    """Convert a shift in the original to the nearest whole shifts in the result. The first keeps the grid most even."""
     if not source_shift:
         return [0]
     drift = float(np.mean(earlier.edges - even.edges))
     exact = round((drift + source_shift) / even.step, 6)
-    if abs(source_shift) < even.step:  # A small move goes its own way or nowhere, but never back.
+    if abs(source_shift) < even.step:  # A move of less than a pixel may be dropped, but is never reversed.
         lowest, highest = (0, 1) if source_shift > 0 else (-1, 0)
         exact = min(max(exact, lowest), highest)
     nearest = math.floor(exact + 0.5)
@@ -173,38 +175,40 @@ def _moved(axis: Axis, source_shift: float, shift: int) -> Axis:
     if not axis.mirror:
         return Axis(edges)
     in_source, in_result = axis.mirror
-    return Axis(edges, (in_source + 2 * int(source_shift), in_result + 2 * shift))
+    # The places of a mirror are stored doubled.
+    return Axis(edges, mirror=(in_source + 2 * int(source_shift), in_result + 2 * shift))
 
 
 def _grounded(head: Axis, earlier: Axis, figure: Figure, neck: int) -> Axis | None:
-    """Rows that are cut as in `head` down to the neck, and that put the feet on the ground. None, if none fit."""
+    """Return rows that are cut as in `head` down to the neck and put the feet on the ground, or None if none fit."""
     ground, bottom = ground_line(figure, head.count), figure.box.bottom
-    if abs(head.forward(bottom) - ground) < 0.25:
+    if abs(head.forward(bottom) - ground) < _GROUND_TOLERANCE:
         return head
     # The legs are cut as in the earlier frame, shifted to where the feet now are.
     feet_shift = bottom - earlier.edges[ground]
-    legs = _moved(earlier, feet_shift, 0) if feet_shift else earlier
+    legs = _moved(earlier, source_shift=feet_shift, shift=0) if feet_shift else earlier
     # A stretch of even rows joins the two. It starts as near the neck as it can, and its rows are of ordinary height.
     neck_edge = min(int(head.forward(neck)), ground - 1)
     for first in range(neck_edge, -1, -1):
         for last in range(first + 1, ground + 1):
             top, end = head.edges[first], legs.edges[last]
             row_height = (end - top) / (last - first)
-            if 0.7 <= row_height / head.step <= 1.5:
+            if _THINNEST_ROW <= row_height / head.step <= _THICKEST_ROW:
                 joining = np.linspace(top, end, last - first, endpoint=False).round(6)
                 return Axis(np.concatenate([head.edges[:first], joining, legs.edges[last:]]))
     return None
 
 
 def _fitted(lines: Axis, figure: Figure, axis: int) -> Axis | None:
-    """Stretch the outermost lines, so that the figure is not cut off or drawn back from a border. None, if too far."""
+    """Stretch the outermost lines to hold the figure. Return None if they stretch too far, or spoil its symmetry."""
     start, end = extent(figure.box, axis)
     old_count = figure.size[axis]
     edges = lines.edges.copy()
-    edges[0] = 0 if start == 0 else min(edges[0], start)
+    edges[0] = 0 if start == 0 else min(edges[0], start)  # A figure that touched a border must still touch it.
     edges[-1] = old_count if end == old_count else max(edges[-1], end)
     stretch = abs(edges - lines.edges).max()
-    if (np.diff(edges) <= 0).any() or stretch > max(1, lines.step):
+    has_empty_line = (np.diff(edges) <= 0).any()
+    if has_empty_line or stretch > max(1, lines.step):
         return None
 
     mirror = None

@@ -16,6 +16,7 @@ from pxl.transforms.scale.projection import Axis
 _OFFSETS = np.arange(-4, 5) / 2  # How far an edge may lie from its even place, in pixels of the source.
 _COLUMNS, _ROWS = 0, 1  # The values of `axis`.
 _MOST_MERGED = 3  # A grid that merges more lines than this into one is always even.
+_LEAST_STEP = 0.5  # A grid that enlarges to twice the size or more is always even too.
 _MOST_SPARING = 1.7  # If more lines than this become one, a face that kept its size would crowd out the rest.
 _LARGEST_SPARED = 3  # An eye with a longer side can afford to lose a line.
 # Costs, where wiping out a line of full contrast costs 1 for each of its pixels.
@@ -32,9 +33,10 @@ def axis_for(figure: Figure, axis: int, count: int) -> Axis:
     old_count = figure.size[axis]
     twice_middle = figure.mirrors[axis]
     is_mirrored_on_canvas = twice_middle == old_count
-    even = Axis(Axis.even(0, old_count, count).edges, (old_count, count) if is_mirrored_on_canvas else None)
+    canvas_mirror = (old_count, count) if is_mirrored_on_canvas else None
+    even = Axis(Axis.even(0, old_count, count).edges, canvas_mirror)
     step = old_count / count
-    if max(figure.size) > LARGEST_SPRITE or not 0.5 < step <= _MOST_MERGED or figure.box.is_empty:
+    if max(figure.size) > LARGEST_SPRITE or not _LEAST_STEP < step <= _MOST_MERGED or figure.box.is_empty:
         return even
     mirror = None
     if twice_middle is not None:
@@ -57,8 +59,8 @@ def _edge_costs(figure: Figure, axis: int, step: float) -> Floats:
         weights[near] = np.maximum(weights[near], _NEAR_EYE if detail.is_eye else _NEAR_DETAIL)
     if axis == _ROWS:  # The rest is written for columns.
         colors, weights = colors.T, weights.T
-    empty_color = figure.layers.color_id[-1]
-    colors = np.pad(colors, ((0, 0), (2, 2)), constant_values=empty_color)
+    # Each comparison of neighbours below drops one column, so empty columns are first added on both sides.
+    colors = np.pad(colors, ((0, 0), (2, 2)), constant_values=figure.layers.empty_color_id)
     weights = np.pad(weights, ((0, 0), (1, 1)))
 
     contrasts = np.minimum(figure.layers.distance[_lefts(colors), _rights(colors)], FAR // 2)
@@ -67,12 +69,12 @@ def _edge_costs(figure: Figure, axis: int, step: float) -> Floats:
     # Merging two pixels moves the contour between them, and wipes out a line if both are thin.
     lost_by_merging = _BLURRED * contrasts[:, 1:-1] + np.minimum(_lefts(thinness), _rights(thinness))
     weight_of_pair = np.maximum(_lefts(weights), _rights(weights))
-    # An edge between two pixels keeps them apart, which is a gain. One through a pixel halves a thin line.
+    # An edge between two pixels keeps them apart, which gains at least 1. One through a pixel halves a thin line.
     gain_between = np.rint(weight_of_pair * lost_by_merging).sum(axis=0) + 1
     gain_between += np.rint(FAR * _spared(figure, axis, step))
     cost_through = (weights * thinness)[:, 1:-1].sum(axis=0) / 2
 
-    costs = np.empty(2 * figure.size[axis] + 1)
+    costs = np.empty(2 * figure.size[axis] + 1)  # Even indexes lie between pixels, and odd ones within them.
     costs[0::2] = -gain_between
     costs[1::2] = cost_through
     return costs
@@ -99,7 +101,7 @@ def _spared(figure: Figure, axis: int, step: float) -> Floats:
     eyes = sorted(eye.box for eye in pieces(eye_mask))
     stretches = [(extent(eye, axis), _WITHIN_EYE) for eye in eyes]
     if axis == _COLUMNS:
-        gaps = [(left.right, right.left) for left, right in pairwise(eyes) if left.top == right.top]
+        gaps = [(eye.right, next_eye.left) for eye, next_eye in pairwise(eyes) if eye.top == next_eye.top]
         stretches += [(gap, _WITHIN_EYE) for gap in gaps]
     promised = [detail for detail in figure.details if not detail.is_optional]
     stretches += [(extent(detail.mask.box, axis), _WITHIN_DETAIL) for detail in promised]
@@ -111,7 +113,7 @@ def _spared(figure: Figure, axis: int, step: float) -> Floats:
 
 
 def _cheapest_axis(figure: Figure, axis: int, count: int, mirror: tuple[int, int] | None) -> Axis | None:
-    """Choose one of a few places for each edge, so that the sum of the costs is least. None, if all are forbidden."""
+    """Choose one of a few places for each edge, at the least total cost. Return None if every grid is forbidden."""
     old_count = figure.size[axis]
     step = old_count / count
     old_twice_middle, new_twice_middle = mirror or (old_count, count)
@@ -123,9 +125,10 @@ def _cheapest_axis(figure: Figure, axis: int, count: int, mirror: tuple[int, int
     half_pixels_from_middle = np.rint((2 * even_places - old_twice_middle).round(6))
     places = (old_twice_middle + half_pixels_from_middle) / 2 + _OFFSETS  # A row of places for each edge.
 
-    # The costs of a misshapen grid grow with the pixels of a line, as do those of the colours that it merges.
+    # The cost of merging colours grows with the pixels in a line, so the cost of an uneven grid must grow alike.
     start, end = extent(figure.box, axis)
-    line_weight = FAR * (figure.painted.sum() / (end - start) + 1)
+    pixels_per_line = figure.painted.sum() / (end - start)
+    line_weight = FAR * (pixels_per_line + 1)
     is_on_canvas = (places >= 0) & (places <= old_count)
     half_pixels = (2 * places).astype(int).clip(0, 2 * old_count)
     costs = _edge_costs(figure, axis, step)[half_pixels] * is_on_canvas
@@ -135,11 +138,12 @@ def _cheapest_axis(figure: Figure, axis: int, count: int, mirror: tuple[int, int
 
     moves = _move_costs(places, costs, step, line_weight)
     path, cost = _cheapest_path(_mirrored(moves) if mirror else moves)
-    if cost >= _NEVER / 4:
+    if cost >= _NEVER / 4:  # The path is forbidden. Its cost may be under `_NEVER`, since other costs are negative.
         return None
     if mirror:  # Of equally cheap paths, the one found need not be symmetric. So its first half is mirrored.
         half = len(path) // 2
-        path[-half:] = len(_OFFSETS) - 1 - np.flip(path[:half])
+        opposite_places = len(_OFFSETS) - 1 - path[:half]
+        path[-half:] = np.flip(opposite_places)
     edges = places[np.arange(len(path)), path]
     is_edge_of_result = (edge_numbers.ravel() >= 0) & (edge_numbers.ravel() <= count)
     return Axis(edges[is_edge_of_result], mirror)
@@ -150,7 +154,7 @@ def _move_costs(places: Floats, edge_costs: Floats, step: float, line_weight: fl
     widths = places[1:, None, :] - places[:-1, :, None]
     unevenness = widths / step - 1
     moves: Floats = np.rint((_UNEVEN * line_weight * unevenness**2).round(6))
-    narrowest = 1 if step >= 1 else 0.5
+    narrowest = 1 if step >= 1 else 0.5  # A line may show less than a whole pixel only when enlarging.
     moves += _NEVER * (widths < narrowest)
     # The cost of an inner edge is shared between the lines on either side of it.
     shares = edge_costs.copy()
@@ -160,13 +164,13 @@ def _move_costs(places: Floats, edge_costs: Floats, step: float, line_weight: fl
 
 
 def _misplaced(figure: Figure, axis: int, count: int, edge_numbers: NDArray[np.intp], places: Floats) -> Bits:
-    """Where an edge would cut some of the figure off, draw it back from a border, or lift its feet off the ground."""
+    """Return which places would cut off some of the figure, part it from a border, or lift it off the ground."""
     old_count = figure.size[axis]
     start, end = extent(figure.box, axis)
-    is_bad_start = places != 0 if start == 0 else places > start
-    is_bad_end = places != old_count if end == old_count else places < end
+    is_bad_start = (places != 0) if start == 0 else (places > start)
+    is_bad_end = (places != old_count) if end == old_count else (places < end)
     is_wrong = ((edge_numbers == 0) & is_bad_start) | ((edge_numbers == count) & is_bad_end)
-    if axis == _ROWS and figure.mirrors[_ROWS] is None:
+    if axis == _ROWS and figure.mirrors[_ROWS] is None:  # Symmetry of top and bottom matters more than the ground.
         is_wrong |= (edge_numbers == ground_line(figure, count)) & (places != end)
     return np.asarray(is_wrong)
 
@@ -182,9 +186,9 @@ def _mirrored(moves: Floats) -> Floats:
     both: Floats = moves + np.flip(moves).swapaxes(1, 2)
     middle = len(both) // 2
     first_offsets, second_offsets = _OFFSETS[:, None], _OFFSETS
-    if len(both) % 2:  # A line lies on the middle.
+    if len(both) % 2:  # A line lies on the middle, so its two edges must move in opposite directions.
         both[middle] += _NEVER * (first_offsets != -second_offsets)
-    else:  # An edge does.
+    else:  # An edge lies on the middle, and must stay there.
         both[middle] += _NEVER * (first_offsets != 0)
     return both
 

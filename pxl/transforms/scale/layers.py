@@ -9,22 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.oklab import distances, oklab
-from pxl.color.rgba import MAGENTA, RGBA, TRANSPARENT
+from pxl.color.rgba import RGBA, TRANSPARENT
 from pxl.geometry.flood import masks_of, pieces
 from pxl.geometry.mask import EMPTY, Bits, Ints, Mask, union
 from pxl.networks import ONE
-from pxl.semantics.drawing import Drawing, Region
+from pxl.semantics.drawing import Drawing, Region, missing_color
 from pxl.semantics.palette import Relation, Relationship, Role
 from pxl.semantics.parts import part_of
 
 FAR = 100  # The distance from black to white, or to nothing, in `Layers.distance`.
 _MOST_COLORS = 1024
-_DARKEST = (0.14, -1, -1)  # Near black, OKLab parts colours that a screen does not.
+_DARKEST = (0.14, -1, -1)  # Below this lightness, OKLab separates colours that look the same on a screen.
 _GREY, _CHANNEL_WEIGHTS = (0.55, 0, 0), (3, 6, 6)  # A wrong hue shows more than a wrong lightness.
 
 
 class Layer(NamedTuple):
-    """A region, or a token of the flat layer."""
+    """A region, or a token of the drawing's `flat` map."""
 
     name: str
     token: str
@@ -34,26 +34,29 @@ class Layer(NamedTuple):
 
 
 class Layers:
-    """`image` holds the index of the layer seen at each pixel, or -1. So each table ends in an entry for nothing."""
+    """`image` holds the index of the layer seen at each pixel, or -1 for an empty pixel.
+
+    Each table of layers, such as `is_anchor`, has one extra entry at its end, which that -1 selects.
+    """
 
     def __init__(self, drawing: Drawing) -> None:
         self.drawing = drawing
         palette, flat = drawing.palette, drawing.flat
         self.all: list[Layer] = []
         image = np.full(drawing.token_map.shape, -1)
-        # The tokens that the flat layer uses come first, and then the regions.
+        # The tokens that the flat map uses come first, and then the regions.
         if flat is not None:
             pixel_counts = np.bincount(flat[flat >= 0])
             used_tokens = np.flatnonzero(pixel_counts)
             for index in used_tokens:
                 token = palette.tokens[index]
                 self.all.append(Layer(token.name, token.name, token.color, token.role))
-            image = np.where(flat < 0, -1, used_tokens.searchsorted(flat))
+            place_among_used = used_tokens.searchsorted(flat)
+            image = np.where(flat < 0, -1, place_among_used)
         if drawing.regions:
             image = np.where(drawing.region_map < 0, image, drawing.region_map + len(self.all))
         for region in drawing.regions:
-            # The token `_` erases, and one that the palette lacks is shown in magenta.
-            color = palette.colors.get(region.token, TRANSPARENT if region.token == "_" else MAGENTA)
+            color = palette.colors.get(region.token, missing_color(region.token))
             self.all.append(Layer(region.name, region.token, color, drawing.role_of(region), region))
         self.image: Ints = np.where(drawing.token_map < 0, -1, image).astype(np.int32)
         self.is_boundary = self.where(lambda layer: layer.role is Role.BOUNDARY)
@@ -75,8 +78,10 @@ class Layers:
         return {layer.name: [index] for index, layer in enumerate(self.all) if layer.region}
 
     def indexes(self, name: str, relationship: Relationship) -> list[int]:
-        """The layers that one end of a relationship stands for."""
-        return (relationship.of_region and self._of_region.get(name)) or self._of_token.get(name, [])
+        """Return the layers that `name` stands for, as the subject or the target of this relationship."""
+        if relationship.of_region and name in self._of_region:
+            return self._of_region[name]
+        return self._of_token.get(name, [])
 
     def named_by(self, name: str, relationship: Relationship) -> Bits:
         is_named = np.zeros(len(self.all) + 1, bool)
@@ -85,21 +90,28 @@ class Layers:
 
     @cached_property
     def _colors(self) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
+        """The distinct colours, and each layer's index among them."""
         colors = np.array([*(layer.color for layer in self.all), TRANSPARENT], np.uint8)
-        if len(colors) > _MOST_COLORS:  # A photo: near colours may count as one, to bound the table.
+        if len(colors) > _MOST_COLORS:  # In a photo, only each channel's top bits count, to keep `distance` small.
             colors &= np.array([0xE0, 0xE0, 0xE0, 0x80], np.uint8)
-        numbers, color_id = np.unique(colors.view("<u4")[:, 0], return_inverse=True)
-        return numbers.astype("<u4").view(np.uint8).reshape(-1, 4), color_id
+        packed_colors = colors.view("<u4").ravel()  # Each colour's four bytes are read as one number.
+        distinct, color_id = np.unique(packed_colors, return_inverse=True)
+        return distinct.astype("<u4").view(np.uint8).reshape(-1, 4), color_id
 
     @property
     def color_id(self) -> NDArray[np.intp]:
         """For each layer, a number that layers of one colour share."""
-        return self._colors[1]
+        _, color_id = self._colors
+        return color_id
+
+    @property
+    def empty_color_id(self) -> int:
+        return int(self.color_id[-1])
 
     @cached_property
     def distance(self) -> Ints:
-        """How far apart any two colours look. Whole numbers, so that sums are the same in any order."""
-        colors = self._colors[0]
+        """How far apart each two colours look, by `color_id`. Whole numbers give the same sum in any order."""
+        colors, _ = self._colors
         return np.minimum(FAR, np.ceil(FAR * distances(colors, colors).round(5))).astype(np.int32)
 
     def contrast(self, layer: int, other: int) -> int:
@@ -116,7 +128,7 @@ class Layers:
         return np.asarray(np.rint(traits * ONE).clip(-127, 127), np.int8)
 
     def matching(self, other: "Layers") -> Ints:
-        """For each layer of another frame, the one here of its name and colour, or else of its colour, or else -2."""
+        """Map each layer of another frame to one here, by name and colour or else by colour. -2 (FREE) is no match."""
         by_color = {layer.color: index for index, layer in enumerate(self.all)}
         by_name = {(layer.name, layer.color): index for index, layer in enumerate(self.all)}
         found = (by_name.get((layer.name, layer.color), by_color.get(layer.color, -2)) for layer in other.all)
@@ -145,8 +157,7 @@ class Layers:
 
     def _add_hidden_pixels(self, shapes: dict[int, Mask], image: Ints, project: Callable[[Mask], Mask]) -> None:
         """Extend the shape of each region beneath the regions that are painted over it."""
-        # A relationship measures these layers, so hidden pixels could break it.
-        measured: set[int] = set()
+        measured: set[int] = set()  # A relationship measures these layers, so hidden pixels could break it.
         contents_of: dict[int, list[int]] = {}
         for relationship in self.drawing.relationships:
             subjects = self.indexes(relationship.subject, relationship)
@@ -167,7 +178,8 @@ class Layers:
             hidden = EMPTY if must_show_whole else project(layer.region.shape)
             for inner in contents_of.get(index, ()):
                 content = self.all[inner].region
-                if not content or not content.shape & layer.region.uncut:
+                lay_over_layer = content and content.shape & layer.region.uncut
+                if not lay_over_layer:
                     continue
                 # No piece of an anchor may be wholly hidden, so an anchor goes only beneath contents that it touches.
                 beside = shapes[index].halo()

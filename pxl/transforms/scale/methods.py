@@ -25,7 +25,8 @@ _MOST_AT_ONCE = 2.2  # The network has learnt to enlarge by up to about this muc
 
 
 def scaled_size(size: tuple[int, int], factor: float) -> tuple[int, int]:
-    """
+    """Round each scaled side, a half upwards. The 1e-9 makes up for a product that falls just short of a half.
+
     >>> scaled_size((15, 1), 0.3)
     (5, 1)
     """
@@ -44,7 +45,7 @@ def scale_drawings(
 ) -> list[Transformed]:
     """Bring drawings of one size to another. `seamless` has the axes, "x" and "y", along which they are tiled.
 
-    With `share_grid` they are frames of one animation. Without, only those that show the same figure count as such.
+    With `share_grid`, all are frames of one animation. Otherwise, only those that show the same figure are.
     """
     limits.check_size("the result", *size, limits.IMAGE_SIDE, "choose a smaller size")
     if not outline:
@@ -72,9 +73,11 @@ def scale_drawings(
 def _is_exact(drawing: Drawing, size: Size) -> bool:
     """Whether every change of colour falls between two pixels of the result, as when enlarged art is shrunk back."""
     colors = packed(drawing.pixels)
-    for lines, new in ((colors.T, size[0]), (colors, size[1])):
-        changes = np.flatnonzero((lines[1:] != lines[:-1]).any(axis=1)) + 1
-        if (changes * new % len(lines)).any():
+    new_width, new_height = size
+    for lines, new_count in ((colors.T, new_width), (colors, new_height)):
+        differs_from_next = (lines[1:] != lines[:-1]).any(axis=1)
+        changes = np.flatnonzero(differs_from_next) + 1
+        if (changes * new_count % len(lines)).any():  # A remainder means that a change falls within a new pixel.
             return False
     return True
 
@@ -89,6 +92,7 @@ def _redrawing(figure: Figure, size: Size, seamless: str) -> Redrawing:
 
 
 def _nearest(drawing: Drawing, size: tuple[int, int]) -> Transformed:
+    # Find the old column or row under the middle of each new one. Doubling keeps the arithmetic in whole numbers.
     columns, rows = ((2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(drawing.size, size))
     result = remapped(drawing, rows[:, None], columns[None, :])
     result = with_metadata(result, np.diag(np.divide(size, drawing.size)), drawing.size)

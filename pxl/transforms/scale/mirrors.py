@@ -28,7 +28,7 @@ def mirrors_of(figure: Figure, projection: Projection) -> Iterator[Mirror]:
         if mirror:
             in_source, in_result = mirror
             yield _mirror(figure, projection, _reflected(image, axis, in_source), _reflected(indexes, axis, in_result))
-    # A wheel or a coin that is turned is no longer its own mirror image, but it is still the same upside down.
+    # A turned wheel or coin has lost its mirror lines, but it still looks the same after half a turn.
     if projection.turn is not None and np.array_equal(figure.colors, np.flip(figure.colors)):
         middle = projection.middle_of(figure.layers.drawing.canvas)
         if np.allclose(middle, np.divide(projection.size, 2)):
@@ -41,7 +41,7 @@ def _indexes(projection: Projection) -> Ints:
 
 
 def _mirror(figure: Figure, projection: Projection, mirrored_image: Ints, partners: Ints) -> Mirror:
-    """`mirrored_image` is the source in the mirror. `partners` has the index opposite each pixel of the result."""
+    """`mirrored_image` is the mirrored map of layers. `partners` has the index opposite each result pixel, or -1."""
     layers = figure.layers
     color_differs = layers.color_id[mirrored_image] != figure.colors
     shape_differs = (mirrored_image >= 0) != figure.painted
@@ -65,8 +65,10 @@ def _mirror(figure: Figure, projection: Projection, mirrored_image: Ints, partne
 
 
 def _reflected(values: Ints, axis: int, twice_middle: int) -> Ints:
-    """What lies opposite each pixel, across a column (axis 0) or a row (axis 1). Off the canvas, that is -1."""
-    count = values.shape[1 - axis]
-    lines = (twice_middle - 1 - np.arange(count)).clip(-1, count) + 1
+    """Return the value opposite each pixel, across a column (axis 0) or a row (axis 1). Off the canvas, it is -1."""
+    height, width = values.shape
+    count = width if axis == 0 else height
+    opposite_lines = twice_middle - 1 - np.arange(count)
+    lines = opposite_lines.clip(-1, count) + 1  # These index `extended`, whose margin stands for all off the canvas.
     extended = with_margin(values, -1)
-    return extended[lines, 1:-1] if axis else extended[1:-1, lines]
+    return extended[1:-1, lines] if axis == 0 else extended[lines, 1:-1]

@@ -10,8 +10,8 @@ from pxl.geometry.alignment import Pattern, commonest_moves, patch_moves, shifte
 from pxl.geometry.mask import Bits
 from pxl.semantics.drawing import Drawing
 
-_LIKE = 0.4  # With this share of its upper half unchanged, a frame shows the same figure.
-_LEAST_PIXELS = 24  # Fewer may be equal by chance.
+_SAME_FIGURE_SHARE = 0.4  # With this share of its upper half unchanged, a frame shows the same figure.
+_LEAST_ROWS, _LEAST_PIXELS = 4, 24  # A head has at least this many. Fewer may be equal by chance.
 _LEAST_PATCHES = 6
 _MOST_SHIFTS = 3
 
@@ -19,7 +19,7 @@ _MOST_SHIFTS = 3
 class Motion(NamedTuple):
     """How a frame follows from an earlier one."""
 
-    shifts: list[Point]  # By which its pieces have moved: the head's first.
+    shifts: list[Point]  # How far its pieces have moved. The head's shift comes first.
     neck: int  # The row below the last that moves with the head.
 
 
@@ -28,15 +28,17 @@ class Pose(Pattern):
 
     def __init__(self, drawing: Drawing) -> None:
         super().__init__(packed(drawing.pixels))
-        self.crown: Point = int(self.painted[self.box.top].argmax()), self.box.top  # Its first pixel.
+        self.crown: Point = int(self.painted[self.box.top].argmax()), self.box.top  # Its top row's leftmost pixel.
 
     @cached_property
     def rows(self) -> list[tuple[int, bytes]]:
-        """From the top down: where each row ends, counted from the crown, and its colours."""
+        """For each row from the top: where it ends, in bytes from the crown, and its colours without empty ends."""
+        crown_x, _ = self.crown
         rows = []
         for row in self.colors[self.box.top : self.box.bottom]:
             colors = row.tobytes().rstrip(b"\0")
-            rows.append((len(colors) - 4 * self.crown[0] if colors else 0, colors.lstrip(b"\0")))
+            end = len(colors) - crown_x * row.itemsize if colors else 0
+            rows.append((end, colors.lstrip(b"\0")))
         return rows
 
     def equal_rows(self, other: "Pose") -> int:
@@ -51,18 +53,19 @@ class Pose(Pattern):
 
 
 def most_similar(pose: Pose, earlier: Sequence[Pose]) -> int:
-    """The index of the frame whose head is most like this one's; of several, the latest."""
+    """Return the index of the earlier frame whose head is most like this one's. In a tie, the latest wins."""
 
     def likeness(index: int) -> tuple[int, int, int]:
         rows = pose.equal_rows(earlier[index])
-        shared = len(patch_moves(earlier[index], pose)[0])
-        return rows if _is_head(pose, rows) else 0, shared, index
+        head_rows = rows if _is_head(pose, rows) else 0
+        shared_patches, _ = patch_moves(earlier[index], pose)
+        return head_rows, len(shared_patches), index
 
     return max(range(len(earlier)), key=likeness)
 
 
 def motion_between(earlier: Pose, pose: Pose) -> Motion | None:
-    """How `pose` follows from `earlier`. None, if the two do not show the same figure."""
+    """Return how `pose` follows from `earlier`, or None if the two do not show the same figure."""
     patch_places, moves = patch_moves(earlier, pose)
     waist = (pose.box.top + pose.box.bottom + 1) // 2
     _, patch_ys = patch_places.T
@@ -79,7 +82,7 @@ def motion_between(earlier: Pose, pose: Pose) -> Motion | None:
 
     moved_in_row = (pose.unchanged(earlier, head_shift) & pose.painted).sum(axis=1)
     painted_in_row = pose.painted.sum(axis=1)
-    if not has_same_head and moved_in_row[:waist].sum() <= _LIKE * painted_in_row[:waist].sum():
+    if not has_same_head and moved_in_row[:waist].sum() <= _SAME_FIGURE_SHARE * painted_in_row[:waist].sum():
         return None
     # A row scores above 0 if over 3 in 5 of its pixels moved with the head. The head ends where the sum peaks.
     row_scores = 5 * moved_in_row - 3 * painted_in_row
@@ -89,4 +92,4 @@ def motion_between(earlier: Pose, pose: Pose) -> Motion | None:
 
 
 def _is_head(pose: Pose, rows: int) -> bool:
-    return rows >= 4 and pose.painted[pose.box.top : pose.box.top + rows].sum() >= _LEAST_PIXELS
+    return rows >= _LEAST_ROWS and pose.painted[pose.box.top : pose.box.top + rows].sum() >= _LEAST_PIXELS

@@ -31,7 +31,7 @@ class Sight(NamedTuple):
     """What the network sees of the source, for each pixel of a box of the result."""
 
     features: Features
-    places: Places  # Of its samples, with those of one more pixel all round.
+    places: Places  # Where the samples lie, for the box and a margin of one pixel round it.
 
 
 def read_source(do: Arithmetic, features: Tensor) -> Tensor:
@@ -40,7 +40,7 @@ def read_source(do: Arithmetic, features: Tensor) -> Tensor:
 
 
 def judge_choices(do: Arithmetic, reading: Tensor, pins: Tensor) -> tuple[Tensor, Tensor]:
-    """For each pixel: the log-odds of each place that it may take its layer from, and its taste in colours."""
+    """Return each pixel's log-odds for the places that it may copy, and its taste: weights for `color_features`."""
     hidden = do.relu(_blocks(do, "draw", reading + do.convolve("pins", pins, _WIDTH)))
     return do.dense("places", hidden, _CHOICES), do.dense("taste", hidden, _TASTES)
 
@@ -53,8 +53,9 @@ def _blocks(do: Arithmetic, name: str, grids: Tensor) -> Tensor:
 
 
 def source_features(image: Ints, traits: Features, projection: Projection) -> Features:
-    """The traits of each pixel's layer, how far it stands out as a line, and how far as a dot."""
-    looks = traits[:, :LOOKS].astype(np.int16).take(projection.surrounded(image, -1, 1), axis=0)
+    """Return the traits of each pixel's layer, and how much the pixel stands out as a line and as a dot."""
+    look_of_layer = traits[:, :LOOKS].astype(np.int16)
+    looks = look_of_layer.take(projection.surrounded(image, nothing=-1, margin=1), axis=0)
     steps_across = abs(np.diff(looks[1:-1], axis=1)).sum(axis=2, dtype=np.int16)
     steps_down = abs(np.diff(looks[:, 1:-1], axis=0)).sum(axis=2, dtype=np.int16)
     # A pixel stands out as far as it differs from the more similar of two opposite neighbours.
@@ -87,13 +88,15 @@ def look(features: Features, projection: Projection, box: Box) -> Sight:
 def near_layers(image: Ints, places: Places) -> Ints:
     """For each pixel, the layers of the source among which it chooses. `image` is extended by `with_empty_margin`."""
     samples = image[places]
-    rows, columns = (np.arange(SAMPLES, side - SAMPLES, SAMPLES)[:, None] + _NEAR for side in samples.shape)
-    near: Ints = samples[rows[:, None, :, None], columns[None, :, None, :]]
+    # These are the indexes of each pixel's first sample. The margin of one pixel is left out.
+    first_rows, first_columns = (np.arange(SAMPLES, side - SAMPLES, SAMPLES) for side in samples.shape)
+    rows, columns = first_rows[:, None] + _NEAR, first_columns[:, None] + _NEAR
+    near: Ints = samples[rows[:, None, :, None], columns[None, :, None, :]]  # [y, x, near row, near column]
     return near.reshape(len(rows), len(columns), -1)
 
 
 def with_row_for_free(table: NDArray[Any], value: int) -> NDArray[Any]:
-    """A table of layers with `value` put in at the index FREE, so that a map of pins can index it."""
+    """Insert `value` before a table's last row, where the index FREE finds it, so that pins can index the table."""
     return np.insert(table, -1, value, axis=0)
 
 
@@ -106,7 +109,10 @@ def pin_features(traits: Features) -> Features:
 
 
 def color_features(traits: Features) -> NDArray[np.float32]:
-    """What a pixel's taste is multiplied with, in the rows of `pin_features`. The square lets it aim at a colour."""
+    """Return, for each layer, what a pixel's taste is multiplied with: look, whether it is outline, and a square.
+
+    The square lets a taste prefer the look nearest to some colour, and not merely the most extreme one.
+    """
     table = with_row_for_free(traits, 0).astype(np.float32)
     square = np.rint((table[:, :LOOKS] ** 2).sum(axis=1) / ONE)
     return np.column_stack([table[:, : LOOKS + 1], -square / 2])

@@ -25,19 +25,21 @@ def without_outline(drawing: Drawing) -> Drawing:
     outline, thickness = _outline_of(painted, is_boundary)
     distances, (rows, columns) = ndimage.distance_transform_cdt(~is_fill, "taxicab", return_indices=True)
     nearest_fill = layers.image[rows, columns]
-    image = np.where(outline & (distances <= thickness + 1), nearest_fill, layers.image)
-    # Of two fills that are as near, SciPy finds the left one. So a symmetric sprite gets its right half from its left.
+    has_fill_near = distances <= thickness + 1  # A corner of the outline is one step further from the fill.
+    image = np.where(outline & has_fill_near, nearest_fill, layers.image)
+    # SciPy picks the left of two equally near fills, so a symmetric sprite's right half is copied from its left.
     colors = layers.color_id[layers.image]
     if np.array_equal(colors, np.fliplr(colors)):
         half = image.shape[1] // 2
-        np.copyto(np.fliplr(image)[:, :half], image[:, :half], where=outline[:, :half])
-    result = layers.rebuilt(image, project=lambda shape: shape)
+        right_half = np.fliplr(image)[:, :half]  # This is a view, so writing to it changes `image`.
+        np.copyto(right_half, image[:, :half], where=outline[:, :half])
+    result = layers.rebuilt(image, project=lambda shape: shape)  # Regions keep their hidden pixels where they are.
     result, _ = without_broken(result, holding_relationships(drawing))
     return result
 
 
 def _outline_of(painted: Bits, is_boundary: Bits) -> tuple[Bits, int]:
-    """The outline without the lines that it draws inside the figure, and how thick it is."""
+    """Return the pixels of the outer outline, without the lines inside the figure, and the outline's thickness."""
     outline = ring = edge_of(painted) & is_boundary
     thickness = 1
     while thickness < _THICKEST:

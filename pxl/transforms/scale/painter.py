@@ -38,7 +38,7 @@ _HALF_COVERED = 28  # A little under half of ONE, so that a tie is painted.
 
 
 class Guess(NamedTuple):
-    """For each pixel of the result."""
+    """The network's answer. Each field has a value for each pixel of the result."""
 
     solid: Floats  # The chance that it is painted.
     layer: Ints  # What it would be if it were painted, or -1 if there is nothing to choose.
@@ -61,7 +61,7 @@ class Painter:
         layers = figure.layers
         self._pin_features = pin_features(layers.traits)
         self._color_features = color_features(layers.traits)
-        self._color_id = with_row_for_free(layers.color_id, layers.color_id[-1])
+        self._color_id = with_row_for_free(layers.color_id, layers.empty_color_id)
         self._reading: _Reading | None = None
         # Only the figure and one pixel round it are drawn. All else is empty.
         self._box = Mask.of(projection.showing(figure.painted)).box.grown(1) & projection.canvas
@@ -71,35 +71,34 @@ class Painter:
         return source_features(self.figure.layers.image, self.figure.layers.traits, self.projection)
 
     def sketch(self) -> Guess:
-        """With nothing pinned, and with the details among the choices."""
-        pins = np.full(self.projection.size[::-1], FREE, np.int32)
-        return self._guess(pins, FREE, with_empty_margin(self.figure.layers.image, -1), None)
+        """Guess the whole result with nothing pinned. The network may draw the details too."""
+        width, height = self.projection.size
+        pins = np.full((height, width), FREE, np.int32)
+        return self._guess(pins, outside=FREE, source=with_empty_margin(self.figure.layers.image, -1), avoided=None)
 
     def shape(self, pins: Ints) -> Guess:
-        """Once it sees empty pins, the network takes every free pixel for painted. So they are hidden from it here."""
-        return self._guess(np.where(pins == -1, FREE, pins), FREE, self.figure.choosable, None)
+        """Guess the silhouette. Empty pins are hidden, or the network would assume that all free pixels are painted."""
+        painted_pins = np.where(pins == -1, FREE, pins)
+        return self._guess(painted_pins, outside=FREE, source=self.figure.choosable, avoided=None)
 
     def fill(self, pins: Ints, avoided: Ints) -> Guess:
-        """Within a pinned silhouette. `avoided` holds, for each pixel, a layer that it must not look like, or -1."""
-        return self._guess(pins, -1, self.figure.choosable, avoided)
+        """Guess the inside of a pinned silhouette. `avoided` has the layer that each pixel must not resemble, or -1."""
+        return self._guess(pins, outside=-1, source=self.figure.choosable, avoided=avoided)
 
     def _guess(self, pins: Ints, outside: int, source: Ints, avoided: Ints | None) -> Guess:
         """Ask about every free pixel. `outside` is the pin that the network sees past the edge of the canvas."""
         if pins.size > MOST_PIXELS:
             return self._sampled(source)
-        guess = Guess(
-            solid=np.zeros(pins.shape),
-            layer=np.full(pins.shape, -1, np.int32),
-            sureness=np.zeros(pins.shape),
-            outline=np.full(pins.shape, -1, np.int32),
-        )
+        no_layers = np.full(pins.shape, -1, np.int32)
+        guess = Guess(np.zeros(pins.shape), layer=no_layers, sureness=np.zeros(pins.shape), outline=no_layers.copy())
         pins_with_margin = self.projection.surrounded(pins, outside, _CONTEXT)
         for tile in tracked(self._tiles()):
             free = Mask.of(pins[tile.slices] == FREE, tile.left, tile.top)
             if not free:
                 continue
             # If one tile holds the whole figure, there is nothing past its sides to look at.
-            is_whole_figure = tile == self._box and "other end" not in self.projection.beyond
+            wraps_round = "other end" in self.projection.beyond
+            is_whole_figure = tile == self._box and not wraps_round
             seen_box = tile.grown(1 if is_whole_figure else _CONTEXT)
             seen_pins = pins_with_margin[seen_box.moved(_CONTEXT, _CONTEXT).slices]
             choices, odds = self._odds(self._read(seen_box), seen_pins, source, free.window(seen_box))
@@ -111,8 +110,8 @@ class Painter:
         return guess
 
     def _sampled(self, source: Ints) -> Guess:
-        """Nearest-neighbour, in place of the network."""
-        seen = self.projection.at_middles(source[:-1, :-1], -1)
+        """Guess by nearest-neighbour sampling, without the network."""
+        seen = self.projection.at_middles(source[:-1, :-1], nothing=-1)  # The slice drops the empty margin.
         is_painted = (seen >= 0).astype(float)
         outline = np.where(self.figure.is_outline[seen], seen, -1)
         return Guess(solid=is_painted, layer=seen, sureness=is_painted, outline=outline)
@@ -126,18 +125,19 @@ class Painter:
         if not self._reading or self._reading.box != box:
             sight = look(self._features, self.projection, box)
             features = sight.features.astype(np.float32)
-            count = self._features.shape[2]
-            samples = features[..., : count * SAMPLES**2].reshape(box.height, box.width, SAMPLES**2, count)
+            _, _, features_per_sample = self._features.shape
+            sample_features = features[..., : features_per_sample * SAMPLES**2]  # The grid's features come last.
+            samples = sample_features.reshape(box.height, box.width, SAMPLES**2, features_per_sample)
             mean = np.rint(samples[..., :LOOKS].sum(axis=2) / SAMPLES**2)
-            self._reading = _Reading(box, read_source(self.network, features[None]), sight.places, mean)
+            self._reading = _Reading(box, read_source(self.network, features[np.newaxis]), sight.places, mean)
         return self._reading
 
     def _odds(self, reading: _Reading, pins: Ints, source: Ints, is_asked: Bits) -> tuple[Ints, Floats]:
-        """A row for each pixel that is asked about: the layers that it may choose, and their odds."""
+        """Return the layers that each pixel of `is_asked` may choose, and their odds. Both have a row per pixel."""
         pinned = self._pin_features[pins].astype(np.float32)
         # The network takes a batch, which here holds one picture.
-        (place_odds,), (taste,) = judge_choices(self.network, reading.activations, pinned[np.newaxis])
-        place_odds, taste = place_odds[is_asked], taste[is_asked]
+        place_odds_batch, taste_batch = judge_choices(self.network, reading.activations, pinned[np.newaxis])
+        place_odds, taste = place_odds_batch[0][is_asked], taste_batch[0][is_asked]
 
         # How far the pinned pixels round each pixel are from the mean colours that they stand for.
         tone_errors = (reading.mean - pinned[..., :LOOKS]) * (pins != FREE)[..., None]
@@ -148,7 +148,7 @@ class Painter:
         liking_of_layer = np.rint(taste @ self._color_features.T / ONE)
         log_odds = place_odds + np.take_along_axis(liking_of_layer, choices, axis=1)
         is_offered = choices != FREE
-        odds = odds_of(np.where(is_offered, log_odds, -1e6))
+        odds = odds_of(np.where(is_offered, log_odds, -1e6))  # What is not offered gets the lowest odds.
         # Adding 1 leaves the unlikeliest choice open, for when all the others are ruled out.
         return choices, (odds + 1) * is_offered
 
@@ -187,11 +187,13 @@ class Painter:
 
 
 def _best(choices: Ints, odds: Floats) -> Ints:
-    return np.where(odds.any(axis=1), choices[np.arange(len(choices)), odds.argmax(axis=1)], -1)
+    """Return the choice with the highest odds in each row, or -1 where all the odds are 0."""
+    likeliest = choices[np.arange(len(choices)), odds.argmax(axis=1)]
+    return np.where(odds.any(axis=1), likeliest, -1)
 
 
 def _blurred(values: NDArray[Any]) -> NDArray[Any]:
-    """Each pixel mixed with its neighbours, 1:2:1. Halves and quarters of small whole numbers are exact."""
+    """Mix each pixel with its neighbours in the ratio 1:2:1. On small whole numbers, this has no rounding error."""
     down = values / 2
     down[1:] += values[:-1] / 4
     down[:-1] += values[1:] / 4

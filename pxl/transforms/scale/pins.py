@@ -19,7 +19,7 @@ class Pins:
         self.figure, self.projection = figure, projection
         width, height = projection.size
         shape = height, width
-        self.layers: Ints = np.full(shape, FREE, np.int32)
+        self.layers: Ints = np.full(shape, FREE, np.int32)  # Each pixel has its layer, or -1 if empty, or FREE.
         self.has_detail: Bits = np.zeros(shape, bool)
         self.copied: Bits = np.zeros(shape, bool)  # The pixels that come from an earlier frame.
         self.inside: Bits = np.zeros(shape, bool)  # Those that must lie within the outline.
@@ -41,19 +41,19 @@ class Pins:
     @property
     def is_symmetric(self) -> bool:
         """Whether the left and the right of the result must be exactly alike."""
-        return bool(self.projection.columns.mirror) and self._mirrors[0].is_exact
+        return bool(self.projection.columns.mirror) and self._mirrors[0].is_exact  # The left-right mirror is first.
 
     def pin(self, where: Bits, layers: Ints) -> None:
         np.copyto(self.layers, layers, where=where & self.is_free)
         self.reflect()
 
     def _closed_stretches(self) -> tuple[Bits, Bits]:
-        """Where an edge of the result must be outline: wherever the source's edge near there is."""
+        """Return `closes_rim` and `closes_border`. An edge must be outline unless the original's had a gap nearby."""
         figure, projection = self.figure, self.projection
         if not figure.is_outline.any():
             return np.zeros_like(self.border), np.zeros_like(self.border)
         near_gap = grow(projection.showing(figure.is_not_outline & figure.rim), corners=True)
-        # An outline is often left open at the end of the canvas, so that is a matter of its own.
+        # An outline is often left open at the border of the canvas, so the border is judged separately.
         near_open_border = grow(projection.showing(figure.is_not_outline & edge_of(figure.painted)), corners=True)
         return ~near_gap, ~near_open_border & self.border
 
@@ -75,7 +75,7 @@ class Pins:
         self.reflect()
 
     def _silhouette(self, chances: Floats) -> Bits:
-        """The pixels to paint, given the chance of each. They hold the details, and keep the source's pieces whole."""
+        """Return the pixels to paint, given the chance of each. They cover the details, and keep each piece whole."""
         solid = np.where(self.is_free, chances >= 0.5, self.layers >= 0)
         room_for_outline = grow(self.inside) & self.closes_rim
         solid |= self.inside | room_for_outline
@@ -94,7 +94,7 @@ class Pins:
         return solid
 
     def _follows(self, mirror: Mirror) -> Bits:
-        """Details and copied pixels keep what they are, unless the whole figure is mirrored exactly."""
+        """Return which pairs of pixels obey the mirror. Details and copied pixels do so only if the mirror is exact."""
         is_fixed = (grow(self.has_detail, corners=True) | grow(self.inside) | self.copied).ravel()
         return np.asarray(~(is_fixed[mirror.first] | is_fixed[mirror.second]) | mirror.is_exact)
 
@@ -111,6 +111,7 @@ class Pins:
             wanted = mirror.opposite[self.layers.flat[mirror.first]]
             current = self.layers.flat[mirror.second]
             may_fill = mirror.has_same_colors & (current == FREE) & (wanted >= 0) & self._follows(mirror)
+            # An exact mirror overrides pins. Any other only fills free pixels.
             changes = (may_fill | mirror.is_exact) & (color_id[wanted] != color_id[current])
             self.layers.flat[mirror.second[changes]] = wanted[changes]
 
@@ -145,7 +146,7 @@ def _with_bridges(solid: Bits, allowed: Bits, chances: Floats) -> Bits:
     fragment_count = number_pieces_by_value(solid, corners=True).max()
     for _ in range(fragment_count - 1):
         fragments = number_pieces_by_value(solid, corners=True)
-        sizes = np.bincount(fragments[solid] - 1)
+        sizes = np.bincount(fragments[solid] - 1)  # Fragments are numbered from 1.
         smallest = fragments == sizes.argmin() + 1
 
         # Spread out from it in waves, until one touches another fragment.
@@ -153,14 +154,15 @@ def _with_bridges(solid: Bits, allowed: Bits, chances: Floats) -> Bits:
         waves = [smallest]
         while not (waves[-1] & goal).any():
             wider = grow(waves[-1], corners=True) & allowed
-            if np.array_equal(wider, waves[-1]):
+            if np.array_equal(wider, waves[-1]):  # No other fragment can be reached.
                 return solid
             waves.append(wider)
 
         # Walk back through the waves, each time by the pixel that is likeliest to be painted.
         for wave in reversed(waves[1:]):
             step = np.zeros_like(solid)
-            step.flat[np.where(wave & goal, chances, -1).argmax()] = True
+            likeliest = np.where(wave & goal, chances, -1).argmax()
+            step.flat[likeliest] = True
             solid = solid | step
             goal = grow(step, corners=True)
     return solid

@@ -61,7 +61,7 @@ class Placer:
         return bool(self._growth[self.pins.inside | self.pins.has_detail].any())
 
     def place(self, group: list[Detail]) -> None:
-        """Place a detail or a pair as sketched. With no room, try one pixel each, and then each of a pair alone."""
+        """Place a detail or a pair as sketched. If there is no room, try single pixels, and then split up the pair."""
         as_sketched = cutouts_of(group, self._sketch, self.layers, self.projection)
         if self._place(group, as_sketched) or group[0].is_optional:
             return
@@ -93,14 +93,14 @@ class Placer:
         limit = _OPTIONAL * len(group) if group[0].is_optional else _NEVER
         if not costs.size or costs.min().round(6) >= limit:
             return False
-        chosen = np.unravel_index(costs.round(6).argmin(), costs.shape)
-        for detail, cutout, option, index in zip(group, cutouts, options, chosen):
+        index_for_each_detail = np.unravel_index(costs.round(6).argmin(), costs.shape)
+        for detail, cutout, option, index in zip(group, cutouts, options, index_for_each_detail):
             corner = int(option.xs[index]), int(option.ys[index])
             self.put(detail, Placed(cutout, corner))
         return True
 
     def _twice_middle(self, group: list[Detail]) -> int | None:
-        """Twice the x of the result on which a group must be centred, if it was centred on a mirrored figure."""
+        """If the group lay in the middle of a symmetric figure, return twice the x of that middle in the result."""
         if not self.projection.columns.mirror:
             return None
         in_source, in_result = self.projection.columns.mirror
@@ -120,7 +120,7 @@ class Placer:
         costs = (xs - true_x) ** 2 + (ys - true_y) ** 2
         costs += self._costs_under(detail, cutout, xs[:, None], ys[:, None])
         costs += self._costs_beside(detail, cutout, xs[:, None], ys[:, None])
-        return _Options(xs, ys, costs, xs - true_x)
+        return _Options(xs, ys, costs, offsets=xs - true_x)
 
     def _costs_under(self, detail: Detail, cutout: Cutout, xs: Ints, ys: Ints) -> Floats:
         """For each place of a cutout, the cost of what it would cover."""
@@ -129,11 +129,11 @@ class Placer:
         area = len(rows)
         covered = ys + rows, xs + columns  # A row of pixels for each place.
         if detail.is_exposed and not self.figure.is_closed:
-            # It lay on an open edge, so it may do so again. It should only stay on the figure.
+            # The detail lay on an edge with no outline, so lying on the edge is free, and lying outside costs little.
             is_outside = self._growth[covered] == _OUTSIDE
             costs = is_outside / 2 + _NEVER * area * pins.has_detail[covered]
             return np.asarray(costs.sum(axis=1) / area)
-        # From 0 to 1, how unlike the detail's background each colour is. The detail's own colours count as like.
+        # From 0 to 1, how much each colour differs from the detail's background. The detail's own colours get 0.
         contrasts = self.layers.distance[color_id[detail.background]]
         unlikeness = np.minimum(1, contrasts / (2 * LEAST_CONTRAST))
         unlikeness[color_id[cutout.layers]] = 0
@@ -158,17 +158,19 @@ class Placer:
         return np.asarray(costs.sum(axis=1))
 
     def _pair_costs(self, cutouts: list[Cutout], left: _Options, right: _Options) -> Floats:
-        """For each place of the first and each of the second. The two stay apart, and level unless they are turned."""
-        (left_height, left_width), (right_height, right_width) = (cutout.layers.shape for cutout in cutouts)
+        """Return the cost of each two places. The details must stay apart, and also level unless they are turned."""
+        left_height, left_width = cutouts[0].layers.shape
+        right_height, right_width = cutouts[1].layers.shape
         across, down = right.xs - left.xs[:, None], right.ys - left.ys[:, None]
         if self.projection.turn is not None:
             is_apart = (across > left_width) | (-across > right_width) | (down > left_height) | (-down > right_height)
             return np.asarray(_NEVER * ~is_apart)
-        moved_together = (left.offsets[:, None] + right.offsets) ** 2 / 2
-        return np.asarray(moved_together + _NEVER * ((down != 0) | (across <= left_width)))
+        cost_of_common_shift = (left.offsets[:, None] + right.offsets) ** 2 / 2
+        is_level_and_apart = (down == 0) & (across > left_width)
+        return np.asarray(cost_of_common_shift + _NEVER * ~is_level_and_apart)
 
     def _needs_gap(self, detail: Detail, own: Ints) -> Bits:
-        """Whether each of these layers of a detail would run into the outline, which it did not touch in the source."""
+        """Return which of a detail's layers would blend into the outline. None do if the detail already touched it."""
         color_id = self.layers.color_id
         if self._outline < 0 or color_id[self._outline] in detail.touches:
             return np.zeros(len(own), bool)
@@ -204,7 +206,7 @@ class Placer:
         needs_gap = self._needs_gap(detail, touched_layers) & pins.closes_rim[halo]
         pins.avoided[halo] = np.where(stood_apart | needs_gap, touched_layers, pins.avoided[halo])
         pins.inside[halo] |= needs_gap
-        # Where the sketch has its outline there, the gap is pinned, so that the network draws the outline further out.
+        # A gap on or past the sketch's edge is pinned, so that the network draws the outline further out.
         is_pinned = needs_gap & (self._growth[halo] > 0) & (pins.layers[halo] == FREE)
         pins.layers[rows[is_pinned], columns[is_pinned]] = detail.background
 
@@ -215,8 +217,10 @@ def _within_reach(place: float, last: int) -> Ints:
 
 def _halo(cutout: Ints, *, corners: bool) -> tuple[Ints, Ints, Ints]:
     """The rows and columns of the pixels round a cutout, and the layer that shares an edge with each of them, or -1."""
-    around = with_margin(cutout, -1, 2)
-    upright, level = np.maximum(around[:-2, 1:-1], around[2:, 1:-1]), np.maximum(around[1:-1, :-2], around[1:-1, 2:])
+    around = with_margin(cutout, -1, width=2)  # The inner ring of this margin is for the halo.
+    above_or_below = np.maximum(around[:-2, 1:-1], around[2:, 1:-1])
+    left_or_right = np.maximum(around[1:-1, :-2], around[1:-1, 2:])
     is_painted = around[1:-1, 1:-1] >= 0
     rows, columns = (grow(is_painted, corners=corners) & ~is_painted).nonzero()
-    return rows.astype(np.int32) - 1, columns.astype(np.int32) - 1, np.maximum(upright, level)[rows, columns]
+    touched_layers = np.maximum(above_or_below, left_or_right)[rows, columns]
+    return rows.astype(np.int32) - 1, columns.astype(np.int32) - 1, touched_layers  # The 1 takes the ring off again.

@@ -1,4 +1,4 @@
-"""Where each pixel of a result lies in its source. Scaling and turning differ only in this."""
+"""Where each pixel of a result lies in the original drawing, its source. Scaling and turning differ only in this."""
 
 import math
 from dataclasses import dataclass
@@ -48,11 +48,13 @@ class Axis:
         return places, lines
 
     def forward(self, places: Any) -> Floats:
-        # Rounded, so that the last bits of one platform's arithmetic decide nothing.
-        return np.asarray(np.interp(places, *self._extended)).round(6)
+        """Convert places in the source to places in the result. Rounding makes them equal on every platform."""
+        source_edges, result_edges = self._extended
+        return np.asarray(np.interp(places, source_edges, result_edges)).round(6)
 
     def backward(self, lines: Any) -> Floats:
-        return np.asarray(np.interp(lines, *self._extended[::-1])).round(6)
+        source_edges, result_edges = self._extended
+        return np.asarray(np.interp(lines, result_edges, source_edges)).round(6)
 
 
 @dataclass(frozen=True)
@@ -122,8 +124,9 @@ class Projection:
     def surrounded(self, values: Ints, nothing: int, margin: int) -> Ints:
         """An array of the source or of the result, with a margin of what lies beyond it."""
         height, width = values.shape
-        rows = _lines_at(np.arange(-margin, height + margin), height, self.beyond[1])
-        columns = _lines_at(np.arange(-margin, width + margin), width, self.beyond[0])
+        beyond_sides, beyond_ends = self.beyond
+        rows = _lines_at(np.arange(-margin, height + margin), height, beyond_ends)
+        columns = _lines_at(np.arange(-margin, width + margin), width, beyond_sides)
         return with_empty_margin(values, nothing).take(rows, axis=0).take(columns, axis=1)
 
     @cached_property
@@ -131,7 +134,7 @@ class Projection:
         return self.places(self.canvas)
 
     def at_middles(self, values: NDArray[Any], nothing: int) -> NDArray[Any]:
-        """What the middle of each pixel of the result sees of an array of the source's size."""
+        """Sample `values`, which have the source's size, at the middle of each pixel of the result."""
         seen: NDArray[Any] = with_empty_margin(values, nothing)[self._middles]
         return seen
 
@@ -167,7 +170,7 @@ class Projection:
         return Box(left, top, right, bottom).grown(1) & self.canvas
 
     def sampled(self, patch: Ints, source: Box, box: Box) -> Ints:
-        """What the middles of the pixels in `box` see of a patch that lies at `source`. Off the patch, that is -1."""
+        """Sample a patch that lies at `source`, at the middle of each result pixel in `box`. Off the patch is -1."""
         rows, columns = self.places(box)
         within = (rows - source.top).clip(-1, source.height), (columns - source.left).clip(-1, source.width)
         seen: Ints = with_empty_margin(patch, -1)[within]
@@ -180,14 +183,14 @@ class Projection:
 
 
 def with_empty_margin(values: NDArray[Any], nothing: int) -> NDArray[Any]:
-    """With one more row and column. The indexes just past either end, -1 too, then both find `nothing`."""
+    """Add a last row and column of `nothing`. The index -1 finds them, and so does the index just past the old end."""
     extended = np.full((values.shape[0] + 1, values.shape[1] + 1, *values.shape[2:]), nothing, values.dtype)
     extended[:-1, :-1] = values
     return extended
 
 
 def by_pixel(samples: NDArray[Any]) -> NDArray[Any]:
-    """Samples that lie as in a picture, regrouped as `[y, x, sample]`."""
+    """Regroup a picture of samples, in which each pixel is a square of them, as `[y, x, sample]`."""
     height, width = samples.shape[0] // SAMPLES, samples.shape[1] // SAMPLES
     return samples.reshape(height, SAMPLES, width, -1).swapaxes(1, 2).reshape(height, width, -1)
 
@@ -198,7 +201,7 @@ def _multiplied(matrix: Matrix, xs: Any, ys: Any) -> tuple[Any, Any]:
 
 
 def _determinant(matrix: Matrix) -> float:
-    """Written out, as NumPy's may differ between platforms in its last bit."""
+    """This is written out because NumPy's determinant may differ between platforms in its last bit."""
     (a, b), (c, d) = matrix.tolist()
     return float(a * d - b * c)
 

@@ -26,14 +26,14 @@ def loss(drawing: Drawing, what: str, *, is_smaller: bool) -> Finding:
 
 
 def lost_shapes(pins: Pins, placed: Mapping[Detail, Placed]) -> Iterator[str]:
-    """Words for what the anchors, the outline and the silhouette have lost."""
+    """Yield a phrase for each loss that the anchors, the outline or the silhouette have suffered."""
     figure, layers = pins.figure, pins.figure.layers
     lost_pieces: dict[str, list[Mask]] = {}
     for layer, piece in _lost_pieces(pins, placed):
         if layers.is_anchor[layer]:
             lost_pieces.setdefault(layers.all[layer].name, []).append(piece)
     for name, pieces in lost_pieces.items():
-        x, y = pieces[0].points(most=1)[0]
+        x, y = pieces[0].first_point
         yield f'{counted(len(pieces), "piece")} of the anchor "{name}", first at [{x}, {y}] of the source'
 
     # A scene with too many anchors to pin has no details. Its anchors are only counted.
@@ -51,7 +51,7 @@ def lost_shapes(pins: Pins, placed: Mapping[Detail, Placed]) -> Iterator[str]:
     if figure.is_closed and not np.isin(edge_colors, outline_colors).all():
         yield "a closed outline"
     piece_count = number_pieces_by_value(solid, corners=True).max()
-    if piece_count > figure.pieces.max():
+    if piece_count > figure.pieces.max():  # Pieces are numbered from 1, so the highest number is their count.
         yield "a whole silhouette"
 
 
@@ -81,26 +81,28 @@ def _lost_pieces(pins: Pins, placed: Mapping[Detail, Placed]) -> Iterator[tuple[
 
 
 def _place_of(placed: Placed | None, number: int) -> Point | None:
-    """The row and the column of a pixel that shows this piece of a detail."""
-    mark = placed.cutout.piece_pixels[number] if placed else None
-    return (placed.corner[1] + mark[1], placed.corner[0] + mark[0]) if placed and mark else None
+    """Return the row and the column of a pixel that shows this piece of a detail, or None if no pixel does."""
+    pixel = placed.cutout.piece_pixels[number] if placed else None
+    if not placed or not pixel:
+        return None
+    left, top = placed.corner
+    x, y = pixel
+    return top + y, left + x
 
 
 def _touched_its_color(pins: Pins, piece: Mask, layer: int) -> bool:
-    """A piece that touched its own colour in the source too cannot be said to melt into it."""
+    """Return whether the piece already touched its own colour in the original. If so, merging with it is no loss."""
     figure = pins.figure
     halo = piece.halo().clipped(figure.layers.drawing.canvas)
     return bool((figure.colors[halo.box.slices][halo.bits] == figure.layers.color_id[layer]).any())
 
 
 def holding_relationships(drawing: Drawing) -> list[Relationship]:
-    return [
-        relationship for relationship in drawing.relationships if judge(drawing, relationship).status is Status.HOLDS
-    ]
+    return [link for link in drawing.relationships if judge(drawing, link).status is Status.HOLDS]
 
 
 def without_broken(result: Drawing, held: list[Relationship]) -> tuple[Drawing, list[Relationship]]:
-    """The result without those of `held` that now fail, so that it is sound as source, and a list of them."""
+    """Remove the relationships of `held` that now fail, so that the result is valid source. Also return them."""
     broken = [relationship for relationship in held if fails(result, relationship)]
     if not broken and not result.regions:
         return result, broken
@@ -118,5 +120,5 @@ def without_broken(result: Drawing, held: list[Relationship]) -> tuple[Drawing, 
 
 
 def _ends(relationship: Relationship) -> tuple[Relation, frozenset[str]]:
-    """The same for a pair that is declared from either side."""
+    """Return a key that stays the same if the subject and the target change places."""
     return relationship.type, frozenset((relationship.subject, relationship.target))

@@ -27,7 +27,7 @@ from pxl.transforms.scale.promises import holding_relationships, loss, lost_shap
 from pxl.transforms.scale.relationships import pin_relationship
 
 # In each pass, the pixels that are this sure are pinned, and those that are surer than all their neighbours.
-_PASSES = (0.9, 0.75, 0.55, 0)
+_SURENESS_BY_PASS = (0.9, 0.75, 0.55, 0)
 _LARGE = 256 * 256  # A larger result has room to spare, and is drawn as it was sketched.
 
 
@@ -72,7 +72,7 @@ class Redrawing:
         self._fill_the_rest()
 
     def result_for(self, source: Drawing) -> Transformed:
-        """`source` is the drawing that was redrawn, or another with the same pixels and palette."""
+        """Return the result for `source`: the drawing that was redrawn, or one with the same pixels and palette."""
         drawn, lost = self._finished
         result = replace(
             source, size=drawn.size, palette=drawn.palette, flat=drawn.flat, regions=drawn.regions, row_spans=()
@@ -82,7 +82,7 @@ class Redrawing:
 
     @cached_property
     def _finished(self) -> tuple[Drawing, list[str]]:
-        """The result, and words for each promise that it could not keep."""
+        """The result, and a phrase for each promise that it could not keep."""
         layers = self.figure.layers
         held = holding_relationships(layers.drawing)
         result = layers.rebuilt(self.pins.layers, self.projection.projected)
@@ -101,6 +101,7 @@ class Redrawing:
     def _take_over(self, copy: Copy) -> None:
         """Pin an earlier frame's pixels and details, where nothing is pinned yet."""
         earlier, pins = copy.earlier, self.pins
+        # This table turns a layer of the earlier frame into the matching layer of this one.
         own_layer = with_row_for_free(self.figure.layers.matching(earlier.figure.layers), FREE)
         # A detail that has changed or gone must not come along, so details are taken over one by one.
         without_details = np.where(earlier.pins.has_detail, FREE, own_layer[earlier.pins.layers])
@@ -126,14 +127,14 @@ class Redrawing:
                 self.placer.put(detail, Placed(own_cutout, (x + dx, y + dy)))
 
     def _is_settled(self, detail: Detail, copies: Sequence[Copy]) -> bool:
-        """An optional detail that an earlier frame did without must not appear in this one."""
+        """Return whether the detail is placed already, or is an optional one that an earlier frame left out."""
         is_unchanged = any(copy.unchanged[detail.mask.box.slices].all() for copy in copies)
         return detail in self.placer.placed or (detail.is_optional and is_unchanged)
 
     def _fill(self, painter: Painter) -> None:
         """The surest pixels are decided first, so that the others can be drawn to suit them."""
         pins = self.pins
-        for least_sureness in _PASSES:
+        for least_sureness in _SURENESS_BY_PASS:
             if pins.is_free.any():
                 guess = painter.fill(pins.layers, pins.avoided)
                 sureness = np.where(pins.is_free, guess.sureness, 0)
@@ -144,11 +145,12 @@ class Redrawing:
         pins = self.pins
         pins.pin_silhouette(sketch)
         pins.pin(self.figure.is_choosable[sketch.layer] & (pins.avoided < 0), sketch.layer)
-        seen = self.projection.at_middles(self.figure.choosable[:-1, :-1], -1)
+        # The pixels that are still free are sampled from the original. The slice drops its empty margin.
+        seen = self.projection.at_middles(self.figure.choosable[:-1, :-1], nothing=-1)
         pins.pin(seen >= 0, seen)
 
     def _fill_the_rest(self) -> None:
-        """A pixel that was added to the silhouette may have had nothing near it to choose from."""
+        """Give the commonest fill to the pixels that are still free, since they had no layer nearby to choose."""
         pins, figure = self.pins, self.figure
         if pins.is_free.any():
             is_fill = figure.is_choosable & ~figure.is_outline
@@ -159,5 +161,6 @@ class Redrawing:
 def _is_peak(values: Floats) -> Bits:
     """Where no neighbour has a higher value."""
     around = with_margin(values)
-    rows = np.maximum(np.maximum(around[:-2], around[2:]), around[1:-1])
-    return np.asarray(values >= np.maximum(np.maximum(rows[:, :-2], rows[:, 2:]), rows[:, 1:-1]))
+    column_peaks = np.maximum(np.maximum(around[:-2], around[2:]), around[1:-1])  # Each is the highest of three rows.
+    highest_near = np.maximum(np.maximum(column_peaks[:, :-2], column_peaks[:, 2:]), column_peaks[:, 1:-1])
+    return np.asarray(values >= highest_near)

@@ -45,17 +45,18 @@ def _pin_contact(pins: Pins, is_subject: Bits, is_target: Bits, may_change: Bits
         if merits.max() > best_merit:
             best_merit = merits.max()
             y, x = np.unravel_index(merits.argmax(), merits.shape)
+            # The two layers are taken from the first place at which they touched.
             subject_layer, target_layer = source[touches_in_source][0], neighbours[touches_in_source][0]
             best_pins = [((y, x), subject_layer, is_subject), ((y - dy, x - dx), target_layer, is_target)]
-    for place, layer, is_right in best_pins:
-        if not is_right[pins.layers[place]]:
+    for place, layer, is_suitable_layer in best_pins:
+        if not is_suitable_layer[pins.layers[place]]:
             pins.layers[place] = layer
 
 
 def _pin_surroundings(pins: Pins, is_subject: Bits, is_container: Bits, container: int, may_change: Bits) -> None:
     """Make half of the pixels round each piece of the subject show its container. Like colours are changed first."""
     layers = pins.figure.layers
-    if container < 0:
+    if container < 0:  # The container has no pixels.
         return
     if layers.is_anchor[container]:  # The white of an eye must not flood the face, so it stays near where it was.
         may_change = may_change & grow(pins.projection.showing(is_container[layers.image]))
@@ -63,8 +64,8 @@ def _pin_surroundings(pins: Pins, is_subject: Bits, is_container: Bits, containe
         halo = piece.halo()
         around = [(y, x) for x, y in halo.clipped(pins.projection.canvas).points()]
         wrong = [place for place in around if not is_container[pins.layers[place]]]
-        right_count = len(around) - len(wrong)
-        lacking = math.ceil(len(halo) / 2) - right_count
+        container_count = len(around) - len(wrong)
+        lacking = math.ceil(len(halo) / 2) - container_count
         changeable = [place for place in wrong if may_change[place]]
         changeable.sort(key=lambda place: layers.contrast(int(pins.layers[place]), container))
         if 0 < lacking <= len(changeable):

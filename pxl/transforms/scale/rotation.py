@@ -18,7 +18,8 @@ from pxl.transforms.scale.redraw import Redrawing
 
 
 def warped_size(size: tuple[int, int], matrix: Matrix) -> tuple[int, int]:
-    width, height = (max(1, math.ceil(side)) for side in (np.abs(matrix) @ size).round(6))
+    exact_size = (np.abs(matrix) @ size).round(6)  # This is the size of the box round the warped canvas.
+    width, height = (max(1, math.ceil(side)) for side in exact_size)
     return width, height
 
 
@@ -28,7 +29,7 @@ def rotate_drawings(drawings: Sequence[Drawing], degrees: float) -> list[Transfo
 
 
 def warp(drawing: Drawing, matrix: Matrix, size: tuple[int, int] | None = None) -> Transformed:
-    """Any invertible linear map, about the middle. Flips and quarter turns are exact."""
+    """Apply any invertible linear map about the drawing's middle. Flips and quarter turns are exact."""
     return _warped([drawing], matrix, size or warped_size(drawing.size, matrix))[0]
 
 
@@ -46,12 +47,9 @@ def _warped(drawings: Sequence[Drawing], matrix: Matrix, size: tuple[int, int]) 
 
 
 def _with_loose_pairs(drawing: Drawing) -> Drawing:
-    """A turned pair is no longer on the same rows, nor mirrored on the grid, but its sides can be equal in size."""
+    """Require only equal sizes of each pair, since a turned pair cannot stay level or be mirrored on the grid."""
     relationships = drawing.palette.relationships
     if not any(relationship.type is Relation.PAIRED_WITH for relationship in relationships):
         return drawing
-    loose = [
-        relationship._replace(match=Match.SIZE) if relationship.type is Relation.PAIRED_WITH else relationship
-        for relationship in relationships
-    ]
+    loose = [link._replace(match=Match.SIZE) if link.type is Relation.PAIRED_WITH else link for link in relationships]
     return replace(drawing, palette=replace(drawing.palette, relationships=loose))

@@ -11,9 +11,10 @@ from pxl.transforms.scale.projection import Projection
 
 
 def smoothed(drawing: Drawing, seamless: str = "") -> Drawing:
-    """Twice the size. Anchors stay square."""
+    """Return the drawing at twice its size, with smoothed diagonals. Anchors stay square."""
     layers = Layers(drawing)
-    image = layers.image[doubled(layers.color_id[layers.image], layers.is_anchor[layers.image], seamless)]
+    rows, columns = doubled(layers.color_id[layers.image], is_crisp=layers.is_anchor[layers.image], seamless=seamless)
+    image = layers.image[rows, columns]
     projection = Projection.even(drawing.size, (2 * drawing.size[0], 2 * drawing.size[1]))
     return with_metadata(layers.rebuilt(image, projection.projected), projection.matrix, drawing.size)
 
@@ -35,7 +36,7 @@ def doubled(colors: NDArray[np.integer], is_crisp: Bits | None = None, seamless:
         may_change = is_slope if is_crisp is None else is_slope & ~is_crisp & ~is_crisp[:, columns_beside]
         for quarter_y, above_or_below in enumerate((above, below)):
             neighbours_agree = above_or_below == colors[:, columns_beside]
-            quarters = columns[quarter_y::2, quarter_x::2]
+            quarters = columns[quarter_y::2, quarter_x::2]  # This is a view, so writing to it changes `columns`.
             np.copyto(quarters, columns_beside, where=may_change & neighbours_agree)
     return rows, columns
 
