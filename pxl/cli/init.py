@@ -51,7 +51,7 @@ def init(
         remark(f"Next, run `pxl build`{in_folder}.")
         return
     print(file=sys.stderr)
-    if report.data.has_hooks:
+    if report.data.wrote_hooks:
         remark(
             f"To check each commit, run `pre-commit install`{in_folder}. These lines are in .pre-commit-config.yaml:"
         )

@@ -59,7 +59,7 @@ def run_batch(
     from pxl.services.batch import Run
 
     listener = partial(print_report, as_json=json, call=call)
-    with failing_in_json(json, ".", outputs=[], remarks=[]):
+    with failing_in_json(json, ".", outputs=[], remarks=[]):  # An error's JSON gets these empty lists too.
         report = service(Run(jobs, force, progress=with_progress, listener=listener))
     if json:
         print_json(report.as_json())
@@ -71,9 +71,9 @@ def print_saved(report: "Report[Any]") -> None:
     from pxl.services.requests import is_label_file
 
     label_count = sum(is_label_file(output.path) for output in report.outputs)
-    are_counted = label_count > _MOST_LABEL_FILES
+    has_many_labels = label_count > _MOST_LABEL_FILES
     for output in report.outputs:
-        if not (are_counted and is_label_file(output.path)):
+        if not (has_many_labels and is_label_file(output.path)):
             say(f"Saved: {output.path}")
-    if are_counted:
+    if has_many_labels:
         say(f"Saved: {label_count:,} label files, each beside its images")

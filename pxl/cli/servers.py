@@ -19,7 +19,7 @@ def _end_on_signals() -> None:
 
 
 @app.command(epilog=example("lsp"))
-def lsp(stdio: Annotated[bool, typer.Option("--stdio", hidden=True)] = True) -> None:  # Some editors add the flag.
+def lsp(stdio: Annotated[bool, typer.Option("--stdio", hidden=True)] = True) -> None:  # Editors may pass --stdio.
     """Serve an editor: findings as you type, completion, renaming and pictures.
 
     The editor starts it, and speaks the Language Server Protocol on standard input and output.

@@ -54,14 +54,14 @@ def show(
     from pxl.services.requests import Destination
 
     destination = Destination.of(output)
-    destination.check([".png"])
+    destination.check([".png"])  # This raises an error if -o names a file of another type.
     if math.isnan(onion_opacity):
         raise typer.BadParameter("give a number from 0 to 1", param_hint="--onion-opacity")
     with checking("--onion-prev-color, --onion-next-color"):
-        before, after = parse_color(onion_prev_color), parse_color(onion_next_color)
-    ghosts = None if onion is None else Onion(onion, onion_opacity, before, after, onion_fade)
+        earlier_color, later_color = parse_color(onion_prev_color), parse_color(onion_next_color)
+    ghosts = None if onion is None else Onion(onion, onion_opacity, earlier_color, later_color, onion_fade)
     choice = Choice(sprite, animation, frame, ghosts, play)
-    if sprite is not None and choice.is_of_frames:
+    if sprite is not None and choice.wants_animation:
         raise typer.BadParameter("choose an animation with --animation alone", param_hint="--sprite")
     if play and any(value is not None for value in (sprite, frame, onion, output)):
         raise typer.BadParameter("it goes with none of --sprite, --frame, --onion and -o", param_hint="--play")
@@ -70,15 +70,15 @@ def show(
     report = show_paths(workspace, paths, choice, images)
     if output is not None:
         report.outputs += view_pictures(report.data, destination, roles=roles)
-        inputs = [path for view in report.data for path in view.source.files]
-        save_pictures(report, workspace, [images.parent, *inputs], force)
+        inputs = [path for view in report.data for path in view.file.files]
+        save_pictures(report, workspace, [images.parent, *inputs], force)  # `images.parent` is the file of --parent.
     print_report(report, as_json=json)
     if json:
         print_json(views_as_data(report.data) | finding_lists(report.findings))
     elif play and sys.stdout.isatty():
         from pxl.cli import pictures
 
-        pictures.play([clip for view in report.data for clip in view.animations])
+        pictures.play([animation for view in report.data for animation in view.animations])
     elif output is None:
         _print_views(report.data, roles=roles)
     raise typer.Exit(report.failed)
@@ -91,7 +91,7 @@ def _print_views(views: "list[View]", *, roles: bool) -> None:
     for view in views:
         for palette in view.palettes:
             pictures.print_palette(console, palette)
-        for drawing in view.titled():
+        for drawing in view.titled_drawings():
             pictures.print_drawing(console, drawing, roles=roles)
         for animation in view.animations:
             frames = ", ".join(f"{drawing.name} ({duration} ms)" for drawing, duration in animation.frames)

@@ -36,7 +36,7 @@ def studio(
     say(server.address)
     sys.stdout.flush()
     remark("The studio is open at that address. Ctrl-C stops it.")
-    if not no_browser:  # Some browsers return only when they are closed.
+    if not no_browser:  # A thread is needed, because with some browsers `open` blocks until they are closed.
         Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
     with suppress(KeyboardInterrupt):
         server.run()

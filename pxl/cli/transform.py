@@ -54,7 +54,8 @@ def scale(
     from pxl.services.transform.resize import Scaling
 
     given = [flag for flag, value in (("--by", by), ("--to", to)) if value is not None]
-    with checking(" / ".join(given or ["--by", "--to"])):  # It is an error to give both flags, or neither.
+    flags_to_blame = " / ".join(given) or "--by / --to"  # `Scaling` refuses both flags together, and also neither.
+    with checking(flags_to_blame):
         size = None if to is None else parse_size(to)
         scaling = Scaling(by, size, method, outline=not no_outline)
     _run(call, options.workspace(compat, no_project), [scaling], images)
@@ -150,8 +151,7 @@ def _run(
     from pxl.services.transform.transformer import TransformOptions, transform_paths
 
     flags = call.params
-    asked = TransformOptions(
-        images, Destination.of(flags["output"]), flags["sprite"], flags["strict"], flags["indexed"], sheet
-    )
-    service = partial(transform_paths, workspace, flags["paths"], changes, asked)
+    destination = Destination.of(flags["output"])
+    transform_options = TransformOptions(images, destination, flags["sprite"], flags["strict"], flags["indexed"], sheet)
+    service = partial(transform_paths, workspace, flags["paths"], changes, transform_options)
     run_batch(service, json=flags["json"], jobs=flags["jobs"], force=flags["force"], call=call)

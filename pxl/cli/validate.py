@@ -90,13 +90,14 @@ def validate(
     _refuse_clashes(stdin=stdin, staged=staged, since=since is not None)
     _refuse_clashes(diff=diff, format=style != "text")
     selection = Selection(selected, ignored, strict=strict)
-    checker = Checker(options.workspace(compat, no_project), selection, images, use_baseline=accept or not no_baseline)
+    use_baseline = accept or not no_baseline  # --accept overrides --no-baseline.
+    checker = Checker(options.workspace(compat, no_project), selection, images, use_baseline=use_baseline)
     if not paths:
         paths = [] if stdin else [Path()]
     run = Run(jobs, progress=partial(with_progress, description="Checking"))
     with failing_in_json(style == "json", STDIN, valid=False):
         if staged or since is not None:
-            checker = checker.limited_to_change(since, paths[0])
+            checker = checker.limited_to_change(since, paths[0])  # The first path tells which repository is meant.
         if accept or fix or diff:
             from pxl.services.check.settling import preview_fixes, settle
 
@@ -105,12 +106,13 @@ def validate(
             report = settle(checker, paths, run, fix=fix, accept=accept)
         else:
             report = check_paths(checker, paths, jobs, piped_source() if stdin else None, run.progress)
-    if style == "text" and strict and not report.outputs:
+    has_saved_files = bool(report.outputs)
+    if style == "text" and strict and not has_saved_files:
         print_briefly(report.findings, report.remarks)
         print(summary(report))
     else:
         _print(report, style, checker.workspace)
-    if style == "text" and (report.failed or report.outputs):
+    if style == "text" and (report.failed or has_saved_files):
         _print_next_steps(report, checker, paths, call)
     raise typer.Exit(report.failed)
 
@@ -175,7 +177,8 @@ def _as_json(report: "Report[Checked]") -> dict[str, Any]:
 def _print_next_steps(report: "Report[Checked]", checker: "Checker", paths: list[Path], call: typer.Context) -> None:
     from pxl.services.check.settling import next_steps
 
-    flags = [word for flag, words in typed_options(call).items() if flag not in _NOT_REPEATED for word in words]
+    repeated_options = [words for flag, words in typed_options(call).items() if flag not in _NOT_REPEATED]
+    flags = [word for words in repeated_options for word in words]
     for purpose, command in next_steps(report, checker, paths, flags, has_fixed=call.params["fix"]):
         say(f"{purpose}:")
         say(f"    {command}")
@@ -197,19 +200,19 @@ def rules(
         print_json({"rules": [{key: getattr(rule, key) for key in keys} for rule in chosen]})
     elif not name:
         for rule in chosen:
-            print(f"{rule.name:<22} {_standing(rule.level, rule.recommended):<17} {rule.summary}")
+            print(f"{rule.name:<22} {_level_name(rule.level, rule.recommended):<17} {rule.summary}")
         print("\nWarnings fail under --strict. Optional rules warn once selected by name, and recommended ones")
         print("also with --select recommended. A note never fails. `pxl rules NAME` explains one.")
     else:
         [rule] = chosen
-        print(f"{rule.name} ({_standing(rule.level, rule.recommended)})\n\n{rule.explanation}")
+        print(f"{rule.name} ({_level_name(rule.level, rule.recommended)})\n\n{rule.explanation}")
         if rule.example:
             print(f"\nExample:\n\n{indent(rule.example, '    ')}\n")
             print_findings(checker.example_findings(rule), sys.stdout)
 
 
-def _standing(level: str, is_recommended: bool) -> str:
-    """Return the word that says when a rule is on, and whether it fails."""
+def _level_name(level: str, is_recommended: bool) -> str:
+    """Return a rule's level as `pxl rules` shows it, which also says whether the rule is recommended."""
     if not is_recommended:
         return level
     return "recommended note" if level == "note" else "recommended"

@@ -21,9 +21,9 @@ Job = Callable[[Input], Report[None]]
 
 @dataclass(frozen=True)
 class Run:
-    """How a front wants the work done."""
+    """How the caller, such as the command line, wants the work done."""
 
-    jobs: int | None = 1  # None takes every core, for a large batch.
+    jobs: int | None = 1  # With None, a large batch uses every core.
     force: bool = False
     dry_run: bool = False  # Nothing is written, and the report keeps the bytes of its outputs.
     progress: Progress = lambda items, total: items
@@ -61,13 +61,13 @@ class Batch:
         """
         run = self._run
         settings_findings = self._settings_findings() if reads_settings else []
-        self._add_result(Report(None, self._search_findings + settings_findings))
+        self._add_result(Report(None, findings=self._search_findings + settings_findings))
         if has_error(settings_findings):
             return self.report
         self.report.inputs = [path for file in self.inputs for path in file.files]
         self.report.inputs += [path for path in also_read if path]
         writer = Writer(self.report.inputs, run.force, named)
-        inputs = self.inputs[:1] if at_once else self.inputs
+        inputs = self.inputs[:1] if at_once else self.inputs  # With `at_once`, one call does the work for all inputs.
         if len(inputs) == 1:
             with shown_by(run.progress):  # With a single input, the progress within the job is shown.
                 results: Iterable[Report[None]] = [job(inputs[0])]
@@ -77,7 +77,7 @@ class Batch:
         for file, result in zip(inputs, results, strict=True):
             result.input = file
             if not run.dry_run:
-                writer.commit(result)
+                writer.commit(result)  # This writes the job's outputs.
                 # The written bytes are dropped, so that memory does not grow with the batch.
                 result.outputs = [output._replace(data=b"") for output in result.outputs]
                 new_files += [output.path for output in result.outputs if output.path not in file.files]
@@ -90,7 +90,7 @@ class Batch:
     def _settings_findings(self) -> list[Finding]:
         """Return the findings in the pxl.toml of each project that the inputs are in."""
         configs = [self._workspace.config(file.path) for file in self.inputs]
-        distinct = {id(config): config for config in configs}
+        distinct = {id(config): config for config in configs}  # The files of one project share one object.
         return [finding for config in distinct.values() for finding in config.findings]
 
     def _add_result(self, result: Report[None]) -> None:

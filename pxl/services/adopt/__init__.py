@@ -1,1 +1,1 @@
-"""Starting a project, in an empty folder or round the art of a game."""
+"""Starting a project, in an empty folder or in one that holds a game's art."""

@@ -16,8 +16,8 @@ from pxl.semantics.palette import Palette
 from pxl.services.adopt.scopes import Scope
 from pxl.services.adopt.survey import Item
 
-# Fewer items than these may agree by chance.
-_FEWEST_OF_A_KIND = 4
+# A setting is inferred only from at least this many items, since fewer may agree by chance.
+_FEWEST_ITEMS_OF_CHARACTER = 4
 _FEWEST_ITEMS = 8
 _MOST_SHARED_COLORS = 256
 _MOST_WITH_OWN_COLOR = 0.2  # In a shared palette, at most this share of the characters has a colour that no other has.
@@ -40,12 +40,13 @@ def tables(scope: Scope, inherited: Mapping[str, Any] | None = None, may_share_p
     """
     inherited = dict(inherited or {})
     if scope.glob and not any(item.has_source for item in scope.items):
-        is_character = scope.may_be_character and len({item.first_of_character for item in scope.items}) == 1
+        characters = {item.character_id for item in scope.items}
+        is_character = scope.may_be_character and len(characters) == 1
         shares_palette = may_share_palette and scope.is_folder and not is_character and _share_a_palette(scope)
         settings = _frame_settings(scope) | _size_settings(scope, is_character, inherited) | _alpha_settings(scope)
         settings = {key: value for key, value in settings.items() if inherited.get(key) != value}
-        makes_demands = shares_palette or settings.keys() & {"size", "multiple_of", "partial_alpha"}
-        if makes_demands:
+        makes_demands = shares_palette or any(key in settings for key in ("size", "multiple_of", "partial_alpha"))
+        if makes_demands:  # They are marked, to tell them from demands that a person made.
             yield Table(scope, settings | {"inferred": True}, shares_palette)
         elif settings:
             yield Table(scope, settings)
@@ -62,10 +63,10 @@ def _file_count(items: Sequence[Item]) -> int:
 
 def _alpha_settings(scope: Scope) -> dict[str, Any]:
     """Forbid half-transparent pixels, if the whole game has none."""
-    if scope.glob != "**" or _file_count(scope.items) < _FEWEST_ITEMS:
+    if not scope.is_whole_game or _file_count(scope.items) < _FEWEST_ITEMS:
         return {}
-    alphas = (unpacked(color)[3] for item in scope.items for color in item.colors)
-    return {"partial_alpha": False} if all(alpha == 255 for alpha in alphas) else {}
+    colors = (unpacked(color) for item in scope.items for color in item.colors)
+    return {"partial_alpha": False} if all(alpha == 255 for *_, alpha in colors) else {}
 
 
 def _frame_settings(scope: Scope) -> dict[str, Any]:
@@ -75,20 +76,22 @@ def _frame_settings(scope: Scope) -> dict[str, Any]:
         return {}
     if all(item.frame_settings == items[0].frame_settings for item in items):
         return dict(items[0].frame_settings)
-    # `sequence = true` has no effect on a still that is neither numbered nor a sheet.
+    # If most items are sequences, all can get `sequence = true`, as long as that has no effect on the stills.
     stills = [item for item in items if "sequence" not in item.frame_settings]
-    is_harmless = not any(item.is_numbered or item.is_sheet or item.frame_settings for item in stills)
-    return {"sequence": True} if is_harmless and len(stills) <= len(items) / 2 else {}
+    if any(item.is_numbered or item.is_sheet or item.frame_settings for item in stills):
+        return {}
+    return {"sequence": True} if len(stills) <= len(items) / 2 else {}
 
 
 def _size_settings(scope: Scope, is_character: bool, inherited: Mapping[str, Any]) -> dict[str, Any]:
     """Return a `size` if enough items have the same size, or a `multiple_of` if their sizes fit one tile size."""
     items = scope.items
-    if "size" in inherited or not (scope.is_folder or is_character) or any(item.is_sheet for item in items):
+    belong_together = scope.is_folder or is_character
+    if "size" in inherited or not belong_together or any(item.is_sheet for item in items):
         return {}
     sizes = {size for item in items for size in item.sizes}
     if len(sizes) == 1:
-        fewest = _FEWEST_OF_A_KIND if scope.may_be_character else _FEWEST_ITEMS
+        fewest = _FEWEST_ITEMS_OF_CHARACTER if scope.may_be_character else _FEWEST_ITEMS
         has_enough = len(items) >= fewest or (is_character and _file_count(items) > 1)
         width, height = sizes.pop()
         return {"size": f"{width}x{height}"} if has_enough else {}
@@ -101,19 +104,19 @@ def _size_settings(scope: Scope, is_character: bool, inherited: Mapping[str, Any
 
 def _share_a_palette(scope: Scope) -> bool:
     """Whether few characters have a colour of their own, so that new art would probably add no colour either."""
-    characters = _colors_by_character(scope.items)
-    uses = Counter(color for colors in characters for color in colors)
-    if len(characters) < _FEWEST_ITEMS or not 0 < len(uses) <= _MOST_SHARED_COLORS:
+    color_sets = _colors_by_character(scope.items)
+    users_by_color = Counter(color for colors in color_sets for color in colors)
+    if len(color_sets) < _FEWEST_ITEMS or not 0 < len(users_by_color) <= _MOST_SHARED_COLORS:
         return False
-    with_own_color = [colors for colors in characters if any(uses[color] == 1 for color in colors)]
-    return len(with_own_color) <= _MOST_WITH_OWN_COLOR * len(characters)
+    with_own_color = [colors for colors in color_sets if any(users_by_color[color] == 1 for color in colors)]
+    return len(with_own_color) <= _MOST_WITH_OWN_COLOR * len(color_sets)
 
 
 def _colors_by_character(items: Sequence[Item]) -> list[set[int]]:
     """Return the colours of each character. Its animations are merged, since they share their colours anyway."""
     colors: dict[object, set[int]] = {}
     for item in items:
-        colors.setdefault(item.first_of_character, set()).update(item.colors)
+        colors.setdefault(item.character_id, set()).update(item.colors)
     return list(colors.values())
 
 
@@ -124,7 +127,7 @@ def _colors(items: Sequence[Item]) -> list[RGBA]:
 
 
 def shared_palette(items: Sequence[Item]) -> Palette:
-    """Return a palette whose tokens are named by their hex values, so that each image's parts are still inferred."""
+    """Return a palette of the items' colours. Its tokens are named by hex values, which say nothing about parts."""
     return Palette("", {hex_name(color): color for color in _colors(items)})
 
 

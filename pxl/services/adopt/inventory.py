@@ -28,7 +28,7 @@ from pxl.workspace.workspace import Workspace
 _ATLAS_SIDE = 1024  # The default largest side of an atlas page.
 _ATLAS_BORDER = 8  # The room that a sprite needs for extruding and padding.
 _MOST_NAMED = 4
-_DESCRIPTIONS = (".json", ".atlas", ".tsx")  # These may name a sheet that has another name, or lies elsewhere.
+_DESCRIPTION_SUFFIXES = (".json", ".atlas", ".tsx")  # Such a file may describe a sheet of another name or folder.
 # These folders hold images that are not the game's own art. Each reason is followed by the folders' names.
 _ANYWHERE = {
     "vendored": "vendor vendored third_party third-party thirdparty 3rdparty addons plugins site-packages",
@@ -36,7 +36,7 @@ _ANYWHERE = {
     "photos": "photos",
     "generated": "generated",
 }
-# Deeper down, these may well be the names of things in the game.
+# These count only directly in the root. Deeper down, they may well be the names of things in the game.
 _AT_THE_TOP = {
     "vendored": "external extern deps",
     "generated": "build builds dist out target bin",
@@ -52,10 +52,11 @@ class Inventory:
         self.root = root
         self._ignored = ignored_paths(root)
         self._left_alone: dict[Path, str] = {}  # The reason for each file or folder that is not taken for art.
-        found = list(walk(root, (*ART_SUFFIXES, *PALETTE_ONLY_SUFFIXES, *_DESCRIPTIONS), [], self._skips))
-        self._descriptions = _descriptions(path for path in found if path.suffix.lower() in _DESCRIPTIONS)
+        suffixes = (*ART_SUFFIXES, *PALETTE_ONLY_SUFFIXES, *_DESCRIPTION_SUFFIXES)
+        found = list(walk(root, suffixes, findings=[], skips=self._skips))
+        self._descriptions = _descriptions(path for path in found if path.suffix.lower() in _DESCRIPTION_SUFFIXES)
         self.palette_files = [path for path in found if path.suffix.lower() in PALETTE_ONLY_SUFFIXES]
-        self.sources = [path for path in found if is_source(path) and self._is_source(path)]
+        self.sources = [path for path in found if is_source(path) and not self._is_other_data(path)]
         self.items = self._surveyed([path for path in found if path.suffix.lower() in IMAGE_SUFFIXES], run)
         self.art = [item for item in self.items if not item.left_alone]
         self._record_images_left_alone()
@@ -64,7 +65,7 @@ class Inventory:
     def _skips(self, folder: Path) -> bool:
         """Whether the search should skip a folder. If that hides any art, the reason is recorded."""
         reason = self._why_foreign(folder)
-        if reason and any(walk(folder, ART_SUFFIXES, [])):
+        if reason and any(walk(folder, ART_SUFFIXES, findings=[])):
             self._left_alone[folder] = reason
         return bool(reason)
 
@@ -73,7 +74,7 @@ class Inventory:
         tables = [_ANYWHERE]
         if folder.parent == self.root:
             tables.append(_AT_THE_TOP)
-            if os.path.isdir(self.root / "ProjectSettings"):
+            if os.path.isdir(self.root / "ProjectSettings"):  # Every Unity project has this folder.
                 tables.append(_IN_UNITY)
         for table in tables:
             for reason, names in table.items():
@@ -83,12 +84,12 @@ class Inventory:
             return "ignored by git"
         return next((reason for marker, reason in _MARKER_FILES.items() if os.path.lexists(folder / marker)), None)
 
-    def _is_source(self, path: Path) -> bool:
-        """Whether a file with a source suffix is really source. A game may keep other data in a .jsonl file."""
+    def _is_other_data(self, path: Path) -> bool:
+        """Whether this is a .jsonl file that holds no pxl objects. If so, it is recorded as left alone."""
         with suppress(PxlError):
             if path.suffix.lower() == ".jsonl" and not Workspace(use_project=False).open(path).document.nodes:
                 self._left_alone[path] = "other data"
-        return path not in self._left_alone
+        return path in self._left_alone
 
     def _surveyed(self, images: list[Path], run: Run) -> list[Item]:
         """Turn the images into items, sorted by path. Images that git ignores or that have a source are not read."""
@@ -110,16 +111,16 @@ class Inventory:
             items += group_items
         characters = Workspace(use_project=False).characters(ImageOptions())
         for item in items:
-            character_images = characters.guessed_images(item.path)
-            item.first_of_character = character_images[0]
+            item.character_id = characters.guessed_images(item.path)[0]
         return sorted(items, key=lambda item: item.path.parts)
 
     def _record_images_left_alone(self) -> None:
         """Record why each image is not art. A folder with no art is recorded whole if its images share one reason."""
+        # An image that Git LFS has not fetched is unreadable now, but counts as art.
         art_paths = [item.path for item in self.items if item.is_unfetched or not item.left_alone]
         folders_with_art = {folder for path in [*art_paths, *self.sources] for folder in path.parents}
         folders_with_art.add(self.root)
-        groups: dict[Path, dict[Path, str]] = {}
+        groups: dict[Path, dict[Path, str]] = {}  # Each image's reason, by the widest artless folder that holds it.
         for item in self.items:
             if item.left_alone and not item.is_unfetched:
                 path = item.path
@@ -142,7 +143,7 @@ class Inventory:
         return names
 
     def is_taken(self, palette: Path) -> bool:
-        """Whether a new palette file's name is in use: by a palette, or by art that would be paired with the file."""
+        """Whether a new palette file's stem is the name of a palette, or the stem of any art in the same folder."""
         files = (palette.with_suffix(suffix) for suffix in ART_SUFFIXES)
         return palette.stem in self._palette_names or any(map(os.path.lexists, files))
 
@@ -159,25 +160,26 @@ class Inventory:
 
     def atlas(self) -> Atlas:
         """Choose the settings of an atlas that can hold all the art."""
-        by_name: dict[Path, list[Item]] = {}
+        by_stem: dict[Path, list[Item]] = {}  # A stem here is a whole path, without its suffix and frame number.
         for item in self.art:
             path = item.path
-            name = path.with_name(sequence_name(item.paths)) if item.is_sequence else path.with_suffix("")
+            stem = path.with_name(sequence_name(item.paths)) if item.is_sequence else path.with_suffix("")
             if not item.has_source:
-                by_name.setdefault(name, []).append(item)
+                by_stem.setdefault(stem, []).append(item)
         excluded = [*self._left_alone]
-        for items in by_name.values():
+        for items in by_stem.values():
             excluded += _clashing_files(items)
         files = [*self.sources, *(path for item in self.art for path in item.paths)]
-        stems = set(by_name) | {path.with_suffix("") for path in files}
-        names_clash = len({stem.name for stem in stems}) < len(stems)
+        stems = set(by_stem) | {path.with_suffix("") for path in files}
+        names_clash = len({stem.name for stem in stems}) < len(stems)  # Two folders have art of the same name.
         return Atlas([self._glob(path) for path in sorted(excluded)], names_clash, self._page_side())
 
     def _page_side(self) -> int | None:
         """Return the power of two that a page needs for the largest sprite, if the default page is too small."""
         uncut = [item for item in self.art if not item.frame_settings.get("grid")]
         longest_side = max((max(size) for item in uncut for size in item.sizes), default=0)
-        page_side = 2 ** (longest_side + _ATLAS_BORDER).bit_length()  # This is the next power of two.
+        needed_side = longest_side + _ATLAS_BORDER
+        page_side = 2 ** needed_side.bit_length()  # This is the next power of two above it.
         return page_side if page_side > _ATLAS_SIDE else None
 
     def _counts(self) -> str:
@@ -202,7 +204,7 @@ class Inventory:
         for item in self.art:
             if item.remark:
                 yield item.remark
-            if len(item.paths) > 1 and not item.is_sequence:
+            if len(item.paths) > 1 and not item.is_sequence:  # These frames look animated, but cannot be built so.
                 cause = "differ in size" if len(item.sizes) > 1 else "skip or repeat a number"
                 yield f"{item.path} and its other frames {cause}, so they will be built as stills."
         for reason, globs in self.left_alone.items():
@@ -214,8 +216,8 @@ def _descriptions(paths: Iterable[Path]) -> dict[Path, Path]:
     """Map each image that any of these files describes to that file."""
     found: dict[Path, Path] = {}
     for path in paths:
-        with suppress(PxlError):  # A damaged file is reported later, if it is named after an image.
-            for data in read_sheet_data(DISK.read(path), path, (0, 0)):  # The sheet's size is not needed here.
+        with suppress(PxlError):  # If a damaged file has the name of an image, `survey` reports it later.
+            for data in read_sheet_data(DISK.read(path), path, size=(0, 0)):  # The sheet's size is not needed here.
                 found.setdefault(Path(os.path.abspath(image_of(data))), path)
     return found
 
@@ -224,12 +226,12 @@ def _clashing_files(items: Sequence[Item]) -> Iterator[Path]:
     """Of items with one name, such as `hero.aseprite` and `hero.png`, yield the files that must not be packed."""
     preferred, *others = sorted(items, key=_preference)
     for item in others:
-        # The frames of a sequence have numbered names, so a still of the same name does not clash with them.
-        if item.is_animated or not preferred.is_sequence:
+        is_still_beside_sequence = preferred.is_sequence and not item.is_animated
+        if not is_still_beside_sequence:  # A still does not clash with frames, since their names are numbered.
             yield from item.paths
 
 
 def _preference(item: Item) -> tuple[bool, bool, bool]:
     """Return a sort key that puts a sequence first, then a PNG, then an Aseprite file."""
     suffix = item.path.suffix.lower()
-    return not item.is_sequence, suffix != ".png", suffix not in LAYERED_SUFFIXES
+    return not item.is_sequence, suffix != ".png", suffix not in LAYERED_SUFFIXES  # False sorts before True.

@@ -34,7 +34,7 @@ def likely_cuts(art: Sequence[Item], root: Path, folder: Path) -> Report[None]:
         name = item.path.relative_to(root)
         settings = grid_settings(grid)
         picture = _with_cuts(DISK.picture(item.path).frames[0], grid)
-        report.outputs.append(Output(folder / f"{name}.{settings['grid']}.png", encode_png(picture), "init"))
+        report.outputs.append(Output(folder / f"{name}.{settings['grid']}.png", encode_png(picture), origin="init"))
         glob = escape_glob(json_path(name))
         lines.append(f"    {tomlkit.string(glob).as_string()} = {inline_table(settings).as_string()}")
     if lines:
@@ -48,9 +48,10 @@ def likely_cuts(art: Sequence[Item], root: Path, folder: Path) -> Report[None]:
 def _with_cuts(sheet: Pixels, grid: Grid) -> Pixels:
     """Return the sheet, enlarged, with a line around each cell."""
     zoom = max(1, min(_MOST_ZOOM, _SHOWN_SIDE // max(size_of(sheet))))
-    on_backdrop = np.where(sheet[..., 3:] > 0, sheet, np.array(BACKDROP, np.uint8))
+    is_visible = sheet[..., 3, np.newaxis] > 0
+    on_backdrop = np.where(is_visible, sheet, np.array(BACKDROP, np.uint8))
     picture = on_backdrop.repeat(zoom, axis=0).repeat(zoom, axis=1)
     for box in grid_cells(grid, *size_of(sheet)):
         cell = picture[box.top * zoom : box.bottom * zoom, box.left * zoom : box.right * zoom]
-        cell[0] = cell[-1] = cell[:, 0] = cell[:, -1] = _CUT_COLOR
+        cell[0] = cell[-1] = cell[:, 0] = cell[:, -1] = _CUT_COLOR  # These are the top, bottom, left and right edges.
     return picture

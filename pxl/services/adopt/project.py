@@ -43,13 +43,13 @@ _LONGEST_PALETTE_NAME = 80
 class Started(NamedTuple):
     is_adopted: bool = False  # True if the folder had art already.
     hooks: str = HOOKS  # The text for .pre-commit-config.yaml.
-    has_hooks: bool = False  # True if that file was written.
+    wrote_hooks: bool = False  # True if that file was written.
 
 
 def start_project(folder: Path, name: str | None, preset: str, run: Run) -> Report[Started]:
     """Write `pxl.toml`, and either a first sprite or the labels and baseline of the art.
 
-    No file is replaced, but for settings that another command has begun. Their tables are kept.
+    The only file that may be replaced is a partial pxl.toml that another pxl command has begun. Its tables are kept.
     """
     begun = _begun_settings(folder / FILE_NAME)
     title = name or Path(os.path.realpath(folder)).name or "game"
@@ -58,22 +58,22 @@ def start_project(folder: Path, name: str | None, preset: str, run: Run) -> Repo
     report = Report(Started(), is_one_whole=True)
     if inventory.art or inventory.sources:
         adoption = _Adoption(inventory, run, {"name": title, "src": ".", "out": out}, preset, begun)
-        files = adoption.files(report)
-        has_hooks = os.path.lexists(folder / ".git") and not os.path.lexists(folder / _HOOKS_FILE)
-        if has_hooks:
+        files = adoption.label_and_check(report)
+        needs_hooks = os.path.lexists(folder / ".git") and not os.path.lexists(folder / _HOOKS_FILE)
+        if needs_hooks:
             files[folder / _HOOKS_FILE] = HOOKS
-        report.data = Started(is_adopted=True, has_hooks=has_hooks)
+        report.data = Started(is_adopted=True, wrote_hooks=needs_hooks)
     else:
         project = {"name": title, "src": "src/pxl", "out": out}
-        text = settings_text(project, ["stray_pixel", "outline_gap"], inventory.left_alone, [], Atlas(), preset)
+        rules = ["stray_pixel", "outline_gap"]
+        text = settings_text(project, rules, inventory.left_alone, tables=[], atlas=Atlas(), preset=preset)
         files = {folder / FILE_NAME: _with_begun_tables(text, begun), folder / "src/pxl/blob.pxl": STARTER}
     if not os.path.lexists(folder / ".gitignore"):
         files[folder / ".gitignore"] = f"/{out}/\n"
-    elif not os.path.lexists(folder / out):
+    elif not os.path.lexists(folder / out):  # The owner's .gitignore is not edited, so the build folder gets its own.
         files[folder / out / ".gitignore"] = "*\n"
-    report.outputs = [
-        Output(path, text.encode(), "init", replaces_source=path.name == FILE_NAME) for path, text in files.items()
-    ]
+    for path, text in files.items():
+        report.outputs.append(Output(path, text.encode(), origin="init", replaces_source=(path.name == FILE_NAME)))
     report.add(likely_cuts(inventory.art, folder, folder / out / "likely-cuts"))
     Writer().commit(report)
     if report.failed:
@@ -92,11 +92,11 @@ def _begun_settings(path: Path) -> Config:
     """Return the settings that another command has begun, or empty ones. Raise PxlError for any other settings."""
     if not os.path.lexists(path):
         return Config()
-    text = DISK.text(path)  # This raises the cause if the file cannot be read.
+    text = DISK.text(path)  # If the file cannot be read, this raises an error that says why.
     config = read_config(path, DISK)
     added = text.removeprefix(FIRST_SETTINGS)
     is_begun_by_pxl = text.startswith(FIRST_SETTINGS) and not config.findings
-    if not is_begun_by_pxl or tomllib.loads(added).keys() - {"variants", "artwork"}:
+    if not is_begun_by_pxl or any(table not in ("variants", "artwork") for table in tomllib.loads(added)):
         raise _project_exists(config)
     return config
 
@@ -127,10 +127,10 @@ class _Adoption:
         art = inventory.art
         for item in art:
             if stated := begun.artwork(item.path):
-                # Labels belong to the frames as they were cut, so no guessed cut or size may be added.
+                # The image may have been labelled under these settings, so a guess must not change how it is cut.
                 item.frame_settings = {}
                 item.likely_grid = None
-                if stated.keys() != {"sequence"}:  # Any other setting may cut the image.
+                if stated.keys() != {"sequence"}:  # Any other setting may cut the image, and a sheet gets no `size`.
                     item.is_sheet = True
         self._tables: list[Table] = []
         if art:
@@ -162,8 +162,8 @@ class _Adoption:
             path = folder / f"{stem}-{next(numbers)}.pxl"
         return path
 
-    def files(self, report: Report[Started]) -> dict[Path, str]:
-        """Label and check the art. Return the text of each file to write, and put the rest into the report."""
+    def label_and_check(self, report: Report[Started]) -> dict[Path, str]:
+        """Return the text of each file to write. The findings and the summary are put into the report."""
         draft = Draft(Workspace())
         palettes = {path: palette_text(palette).rstrip() + "\n" for path, palette in self._palettes.items()}
         draft.write_all({self._root / FILE_NAME: self._settings} | palettes)
@@ -181,7 +181,7 @@ class _Adoption:
         accepted = []
         if not os.path.lexists(self._root / BASELINE_NAME):
             accepted = [finding for finding in findings if can_accept(workspace, finding)]
-        if accepted:
+        if accepted:  # `repeats` are findings that were hidden because another reports the same mistake.
             files |= self._baseline_files(workspace, [*accepted, *checked.data.repeats])
             findings = [finding for finding in findings if not can_accept(workspace, finding)]
         # The remaining findings are for the owner to mend, and do not stop the project from being made.
@@ -212,7 +212,7 @@ class _Adoption:
             rules = Counter(finding.rule for finding in accepted).most_common()
             listing = ", ".join(f"{times:,} {rule}" for rule, times in rules)
             yield f"Put {counted(len(accepted), 'finding')} in the baseline, so that only new ones fail: {listing}."
-            folder = [] if self._root == Path() else [self._root]
+            folder = [] if self._root == Path() else [self._root]  # The current folder need not be named.
             yield f"To see them: {command(['validate', *folder, '--no-baseline', '--format', 'html'])} > findings.html"
 
 

@@ -20,11 +20,13 @@ HOOKS = r"""repos:
         verbose: true
 """
 _ENGINES = ("aseprite", "pixi", "godot", "unity", "libgdx")
-_MOST_PLAIN_TABLES, _MOST_PLAIN_GLOBS = 30, 8  # Beyond these, globs are joined with braces.
+_MOST_PLAIN_TABLES = 30  # If there are more tables or globs than these two limits, globs are joined with braces.
+_MOST_PLAIN_GLOBS = 8
 _MOST_TABLES = 60
 _WIDTH = 120
 _WORDS = re.compile(r"[^\W_]+|.", re.DOTALL)  # A word, or any other single character.
 _SIZE_KEYS = ("size", "multiple_of")
+_NO_REASON = ""
 
 
 class Atlas(NamedTuple):
@@ -64,7 +66,7 @@ def settings_text(
         document["artwork"] = artwork
     document["atlases"] = {"sprites": _atlas_table(atlas)}
     if preset != "minimal":
-        exclude = {"exclude": _glob_list({"": atlas.exclude})} if atlas.exclude else {}
+        exclude = {"exclude": _glob_list({_NO_REASON: atlas.exclude})} if atlas.exclude else {}
         document["animations"] = {"sources": ["**"], **exclude, "preview": True, "preview_scale": 8}
     exports = {name: tomlkit.item({"enabled": preset == "game"}) for name in _ENGINES}
     exports["aseprite"].comment("for Phaser")
@@ -81,7 +83,7 @@ def inline_table(settings: Mapping[str, Any]) -> Item:
     table = tomlkit.inline_table()
     table.update(settings)
     without_braces = table.as_string()[1:-1]
-    return tomlkit.value(f"{{ {without_braces} }}")  # The manual writes a space inside each brace.
+    return tomlkit.value(f"{{ {without_braces} }}")  # Unlike tomlkit, pxl's manual has a space inside each brace.
 
 
 def _atlas_table(atlas: Atlas) -> Item:
@@ -92,7 +94,7 @@ def _atlas_table(atlas: Atlas) -> Item:
 
     add("sources", ["**"], ".pxl, images and Aseprite files, counted from src")
     if atlas.exclude:
-        table["exclude"] = _glob_list({"": atlas.exclude})
+        table["exclude"] = _glob_list({_NO_REASON: atlas.exclude})
     add("extrude", 1, "repeat each frame's edge, so that engines show no seams")
     add("sizes", [1], "add 0.75 or 0.5 for smaller atlases that keep outlines and details")
     if atlas.names_clash:
@@ -120,10 +122,10 @@ def _glob_list(groups: Mapping[str, Sequence[str]]) -> Item:
 def _wrapped(globs: Sequence[str]) -> list[list[str]]:
     """Split globs into lines that fit the width. Many globs are first joined with braces."""
     if len(globs) > _MOST_PLAIN_GLOBS:
-        globs = _joined(globs, _WIDTH - len('  "",'))
+        globs = _joined(globs, _WIDTH - len('  "",'))  # A line also has an indent, quotes and a comma.
     lines: list[list[str]] = []
     for glob in globs:
-        # Python's text for a list is as long as TOML's.
+        # Start a line if the last has no room for this glob. `str` of a list is as long as the list is in TOML.
         if not lines or len(str([*lines[-1], glob])) >= _WIDTH:
             lines.append([])
         lines[-1].append(_writable(glob))
@@ -138,14 +140,15 @@ def _few_tables(tables: Sequence[Line]) -> Sequence[Line]:
     while True:
         trimmed = [table if table.file_count >= fewest_files else _without_sizes(table) for table in tables]
         joined = _joined_tables(trimmed)
-        if len(joined) <= _MOST_TABLES or all(table.file_count < fewest_files for table in tables):
+        are_all_trimmed = all(table.file_count < fewest_files for table in tables)
+        if len(joined) <= _MOST_TABLES or are_all_trimmed:
             return joined
         fewest_files *= 2
 
 
 def _without_sizes(table: Line) -> Line:
     settings = {key: value for key, value in table.settings.items() if key not in _SIZE_KEYS}
-    if not settings.keys() & {"palette", "partial_alpha"}:  # No other key is affected by "inferred".
+    if "palette" not in settings and "partial_alpha" not in settings:  # No demand is left for "inferred" to mark.
         settings.pop("inferred", None)
     return table._replace(settings=settings)
 
@@ -157,10 +160,11 @@ def _joined_tables(tables: Sequence[Line]) -> list[Line]:
         if table.settings:
             groups.setdefault(str(table.settings), []).append(table)
     joined = []
-    for settings, group in groups.items():
-        line_without_glob = len(settings) + len('"" =   ')
-        room = max(_WIDTH // 2, _WIDTH - line_without_glob)
-        joined += [group[0]._replace(glob=glob) for glob in _joined([table.glob for table in group], room)]
+    for written_settings, group in groups.items():
+        punctuation_width = len('"" = ') + len("  ")  # The two spaces are those inside the braces.
+        room = max(_WIDTH // 2, _WIDTH - len(written_settings) - punctuation_width)
+        globs = _joined([table.glob for table in group], room)
+        joined += [group[0]._replace(glob=glob) for glob in globs]
     return joined
 
 
@@ -197,4 +201,4 @@ def _in_braces(globs: Sequence[str]) -> str:
 def _shared_start(word_lists: Sequence[Sequence[str]]) -> list[str]:
     """Return the words that all the lists begin with."""
     equal_columns = takewhile(lambda column: len(set(column)) == 1, zip(*word_lists))
-    return [word for word, *_ in equal_columns]
+    return [column[0] for column in equal_columns]

@@ -52,7 +52,7 @@ class Item:
     frame_settings: dict[str, Any] = field(default_factory=dict)  # The `[artwork]` keys that cut and play it.
     left_alone: str | None = None  # The reason why it is not taken for art.
     is_unfetched: bool = False  # It will be art once Git LFS has fetched it, so it is not excluded.
-    first_of_character: Path | None = None  # The first image of its character. Items of one character share it.
+    character_id: Path | None = None  # The path of its character's first image. Items of one character share it.
     is_sheet: bool = False  # It is cut, by a grid or by a file that describes it.
     described_by: Path | None = None
     likely_grid: Grid | None = None  # The best guess for a sheet that is left uncut, because pxl is unsure.
@@ -78,11 +78,13 @@ def survey(root: Path, descriptions: Mapping[Path, Path], paths: Sequence[Path])
     stills: dict[Path, Pixels] = {}
     for path in paths:
         item = Item([path], is_numbered=len(paths) > 1)
-        frames = _examine(item, root, descriptions.get(Path(os.path.abspath(path))))
+        description = descriptions.get(Path(os.path.abspath(path)))
+        frames = _read_and_fill_in(item, root, description)
         items.append(item)
         if len(frames) == 1 and not item.is_sheet:
             stills[path] = frames[0]
-    if len(paths) > 1 and len(stills) == len(paths) and _is_animation(list(stills.values()), paths):
+    are_all_stills = len(stills) == len(paths)
+    if len(paths) > 1 and are_all_stills and _is_animation(list(stills.values()), paths):
         sizes = {size for item in items for size in item.sizes}
         colors = sum((item.colors for item in items), Counter[int]())
         numbers_repeat = len({frame_number(path) for path in paths}) < len(paths)
@@ -91,11 +93,11 @@ def survey(root: Path, descriptions: Mapping[Path, Path], paths: Sequence[Path])
         return [Item(paths, sizes, colors, is_animated=True, is_numbered=True, frame_settings=frame_settings)]
     for path, item in zip(paths, items):
         if path in stills and max(size_of(stills[path])) >= _SMALLEST_SHEET:
-            _detect_sheet(item, stills[path])
+            _mark_if_sheet(item, stills[path])
     return items
 
 
-def _examine(item: Item, root: Path, description: Path | None) -> Sequence[Pixels]:
+def _read_and_fill_in(item: Item, root: Path, description: Path | None) -> Sequence[Pixels]:
     """Read an item's image and fill in the item's fields. Return its frames, or none if it is not art."""
     path = item.path
     try:
@@ -116,9 +118,9 @@ def _examine(item: Item, root: Path, description: Path | None) -> Sequence[Pixel
 
 
 def _stated_frames(item: Item, root: Path, description: Path | None) -> Sequence[Pixels]:
-    """Return a sheet's frames as stated by a file of its name, or else by `description`. Note this in `item`."""
+    """Cut a sheet as a data file describes it, and record that file in `item`. With no such file, return no frames."""
     path = item.path
-    choices = [ImageOptions()]
+    choices = [ImageOptions()]  # The default options find a data file that has the sheet's own name.
     if description:
         choices.append(ImageOptions(frames_from=str(description)))
     for options in choices:
@@ -147,28 +149,38 @@ def _why_not_art(path: Path, pixels: Pixels) -> str | None:
     if _is_photo(pixels):
         return "photos or smooth art"
     has_screen_shape = width * height >= _SMALLEST_SCREEN and _NARROWEST_SCREEN < width / height < _WIDEST_SCREEN
-    if has_screen_shape and pixels[..., 3].all() and sheets.detect_pixel_size([pixels]) > 1:
+    if has_screen_shape and _is_opaque(pixels) and _is_enlarged(pixels):
         return "screenshots"
     return None
 
 
+def _is_opaque(pixels: Pixels) -> bool:
+    """Whether no pixel is wholly transparent."""
+    return bool(pixels[..., 3].all())
+
+
+def _is_enlarged(pixels: Pixels) -> bool:
+    return sheets.detect_pixel_size([pixels]) > 1
+
+
 def _is_photo(pixels: Pixels) -> bool:
-    """Whether an image has very many colours and one large figure. Colours alone may just be glows or gradients."""
+    """Whether an image has very many colours and one large shape. Art with glows or gradients has many colours too."""
     from scipy import ndimage
 
     if min(size_of(pixels)) <= _LARGEST_SPRITE or sheets.looks_like_pixel_art(pixels):
         return False
-    if len(distinct_colors([pixels])) <= _MOST_DRAWN_COLORS or sheets.detect_pixel_size([pixels]) > 1:
+    if len(distinct_colors([pixels])) <= _MOST_DRAWN_COLORS or _is_enlarged(pixels):
         return False
-    figure_numbers, _ = ndimage.label(pixels[..., 3])
-    return any(min(size_of(pixels[box])) > _LARGEST_SPRITE for box in ndimage.find_objects(figure_numbers))
+    shape_numbers, _ = ndimage.label(pixels[..., 3])  # Each group of touching visible pixels gets a number.
+    shapes = (pixels[slices] for slices in ndimage.find_objects(shape_numbers))
+    return any(min(size_of(shape)) > _LARGEST_SPRITE for shape in shapes)
 
 
 def _is_animation(frames: Sequence[Pixels], paths: Sequence[Path]) -> bool:
     """Whether numbered images are the frames of one animation."""
     name = sequence_name(paths)
     folder_name = paths[0].parent.name
-    if is_pose_folder(folder_name):
+    if is_pose_folder(folder_name):  # In "run/1.png", only the folder names the action.
         name = f"{folder_name} {name}"
     # Frames are numbered from 0 or 1, whereas tiles that were cut from a sheet keep the numbers of their cells.
     first = frame_number(paths[0])
@@ -178,20 +190,20 @@ def _is_animation(frames: Sequence[Pixels], paths: Sequence[Path]) -> bool:
 
 def _shows_motion(frames: Sequence[Pixels], name: str) -> bool:
     """Whether the frames show one thing that moves."""
-    if all(frame[..., 3].all() for frame in frames):  # Fully opaque images are tiles.
+    if all(map(_is_opaque, frames)):  # Fully opaque images are tiles.
         return False
     colors_match = are_related if names_action(name) else are_alike  # An action's name allows the looser test.
-    steps = [colors_match(colors, following) for colors, following in pairwise(map(color_counts, frames))]
-    if steps.count(True) < len(steps) / 2:
+    matches_next = [colors_match(colors, following) for colors, following in pairwise(map(color_counts, frames))]
+    if matches_next.count(True) < len(matches_next) / 2:
         return False
-    # Just two images with the same colours may be two different rocks, so their pixels must overlap too.
+    # If there are only two images, they may be different things, such as two rocks. So their pixels must overlap too.
     return names_action(name) or len(frames) > 2 or _mean_overlap(frames) >= _LEAST_OVERLAP
 
 
 def _mean_overlap(frames: Sequence[Pixels]) -> float:
     """Return the mean share of visible pixels that stay the same from each frame to the next."""
     shares = []
-    for frame, following in pairwise(map(packed, frames)):
+    for frame, following in pairwise(map(packed, frames)):  # A packed pixel is one number, and 0 if transparent.
         if frame.shape == following.shape:
             unchanged = int(np.count_nonzero((frame == following) & (frame != 0)))
             visible_in_either = int(np.count_nonzero(frame | following))
@@ -199,9 +211,10 @@ def _mean_overlap(frames: Sequence[Pixels]) -> float:
     return sum(shares) / max(1, len(frames) - 1)
 
 
-def _detect_sheet(item: Item, pixels: Pixels) -> None:
+def _mark_if_sheet(item: Item, pixels: Pixels) -> None:
     """If the image is a sheet, give the item the settings that cut it. If unsure, only note the likely grid."""
     key = sheets.detect_key(pixels)
+    # A backdrop is a key such as white, which the art may use too. It is removed only from around the art.
     sheet = sheets.without_key(pixels, key, outside_only=sheets.is_backdrop(key)) if key else pixels
     height, width = sheet.shape[:2]
     named_grid = _grid_in_name(item.path, width, height)
@@ -212,7 +225,8 @@ def _detect_sheet(item: Item, pixels: Pixels) -> None:
     grid, is_sure = guess
     cells = [box for box in sheets.grid_cells(grid, width, height) if sheet[box.slices].any()]
     pixels_in_cells = sum(np.count_nonzero(sheet[box.slices][..., 3]) for box in cells)
-    if pixels_in_cells != np.count_nonzero(sheet[..., 3]) or not _FEWEST_CELLS <= len(cells) <= limits.FRAMES:
+    has_pixels_between_cells = pixels_in_cells != np.count_nonzero(sheet[..., 3])
+    if has_pixels_between_cells or not _FEWEST_CELLS <= len(cells) <= limits.FRAMES:
         return
     if not is_sure:
         item.likely_grid = grid
@@ -248,6 +262,7 @@ def _rows_are_animations(sheet: Pixels, cells: Sequence[Box], name: str) -> bool
     columns = _aligned_frames(sheet, cells, "left")
     if not rows or not all(_shows_motion(row, name) for row in rows):
         return False
+    # The frames of one animation overlap more than the views of one pose do.
     return not columns or median(map(_mean_overlap, rows)) >= median(map(_mean_overlap, columns))
 
 

@@ -41,7 +41,7 @@ class Object(NamedTuple):
     type: str
     name: str
     made: Palette | Drawing | Animation | None  # What the object resolves to, if pxl can draw it.
-    node: Node | None = None  # An image has none.
+    node: Node | None = None  # The object as it is written in source. The objects of an image have none.
 
 
 def explain_file(
@@ -53,7 +53,8 @@ def explain_file(
         asset, nodes = load_with_nodes(workspace, path, images, analyze=True)
         report.findings += asset.findings
         report.remarks += asset.remarks
-        if asset.layout.is_image and not (asset.origins.given or asset.origins.label_file):
+        has_stated_roles = asset.origins.given or asset.origins.label_file  # `given` is a palette that the user gave.
+        if asset.layout.is_image and not has_stated_roles:
             report.remarks.append(Remark("its roles are inferred", file=str(path)))
         objects = objects_of(asset, nodes)
         if sprite is not None:
@@ -70,7 +71,7 @@ def load_with_nodes(workspace: Workspace, path: Path, images: ImageOptions, anal
     """Load a file, and return it with its objects as they are written. An image has no such objects."""
     if not is_source(path):
         return load(workspace, path, images, analyze=analyze), {}
-    workspace.checked_config(path)
+    workspace.checked_config(path)  # This raises an error if the project's settings are faulty.
     module = workspace.open(path)
     return source_asset(module), written_objects(module.document)
 
@@ -97,9 +98,9 @@ def written_objects(document: Document) -> Nodes:
     return named
 
 
-def picture_kind(name: str, *objects: Nodes) -> str:
-    """Return whether a picture is a sprite, a variant or a composition. Of several, that order decides."""
-    for nodes in objects:
+def picture_kind(name: str, *nodes_by_file: Nodes) -> str:
+    """Return "sprite", "variant" or "composition": the first of these kinds that has an object of this name."""
+    for nodes in nodes_by_file:
         for kind in _PICTURES:
             if (kind, name) in nodes:
                 return kind
@@ -175,13 +176,14 @@ def _references(node: Node) -> Iterator[str]:
 
 
 def _describe_drawing(drawing: Drawing) -> dict[str, Any]:
-    drawn = set(drawing.drawn)
+    # A token with no pixels is listed too, if it has a shape that was painted over and is not transparent.
+    with_shape = set(drawing.drawn)
     data: dict[str, Any] = {
         "size": list(drawing.size),
         "tokens": [
             describe_token(token) | {"pixel_count": count}
             for token, count in zip(drawing.tokens, drawing.pixel_counts)
-            if count or (token.name in drawn and token.color[3])  # A visible token that is painted over is listed too.
+            if count or (token.name in with_shape and token.color[3] > 0)
         ],
         "regions": [{"name": region.name, "token": region.token} for region in drawing.regions],
         "relationships": [describe_link(link, holds) for link, holds in verdicts(drawing)],

@@ -16,21 +16,22 @@ from pxl.semantics.relations import Status, judge, shade_runs_right
 def derivation_verdicts(palette: Palette) -> list[tuple[Relationship, bool]]:
     """Return each derives-from relationship of a palette, and whether it holds."""
     circular = {link for cycle in palette.cycles() for link in cycle}
-    return [
-        (link, link not in circular and shade_runs_right(palette, link, palette.roles.get(link.subject)))
-        for link in palette.derivations
-        if link.subject in palette.colors and link.target in palette.colors
-    ]
+    judged = []
+    for link in palette.derivations:
+        if link.subject in palette.colors and link.target in palette.colors:
+            role = palette.roles.get(link.subject)  # A shadow must be darker than its base, and a highlight lighter.
+            holds = link not in circular and shade_runs_right(palette, link, role)
+            judged.append((link, holds))
+    return judged
 
 
 def verdicts(drawing: Drawing) -> list[tuple[Relationship, bool]]:
     """Return each relationship that applies to a drawing, and whether it holds."""
     drawn = set(drawing.drawn)
     judged = [(link, judge(drawing, link).status) for link in drawing.relationships]
-    return [
-        *((link, holds) for link, holds in derivation_verdicts(drawing.palette) if link.subject in drawn),
-        *((link, status is Status.HOLDS) for link, status in judged if status is not Status.NOT_DRAWN),
-    ]
+    about_colors = [(link, holds) for link, holds in derivation_verdicts(drawing.palette) if link.subject in drawn]
+    about_shapes = [(link, status is Status.HOLDS) for link, status in judged if status is not Status.NOT_DRAWN]
+    return about_colors + about_shapes
 
 
 def describe(drawing: Drawing) -> dict[str, Any]:
@@ -52,17 +53,18 @@ def sheet_row(drawing: Drawing, *, roles: bool) -> Row:
     captions = [_token_caption(token, f"{count:>5} px") for token, count in zip(drawing.tokens, counts) if count]
     for link, holds in verdicts(drawing):
         verdict = "holds " if holds else "BROKEN"
-        captions.append(Caption(f"{verdict} {link}", (), not holds))
+        captions.append(Caption(f"{verdict} {link}", is_alarm=not holds))
     return Row(title, [drawing.pixels, role_pixels(drawing)], captions)
 
 
 def palette_row(palette: Palette) -> Row:
+    tokens = [_token_caption(token, to_hex(token.color)) for token in palette.tokens]
     links = [Caption(str(link)) for link in palette.relationships]
-    return Row(palette.name, [], [*(_token_caption(token, to_hex(token.color)) for token in palette.tokens), *links])
+    return Row(palette.name, panels=[], captions=tokens + links)
 
 
 def _token_caption(token: Token, detail: str) -> Caption:
-    return Caption(f"{token.name:<22} {token.role or '':<10} {detail}", (token.color, ROLE_COLORS[token.role]))
+    return Caption(f"{token.name:<22} {token.role or '':<10} {detail}", swatches=(token.color, ROLE_COLORS[token.role]))
 
 
 def describe_palette(palette: Palette) -> dict[str, Any]:
@@ -89,7 +91,8 @@ def describe_link(link: Relationship, holds: bool | None) -> dict[str, Any]:
 
 
 def describe_box(box: Sequence[int]) -> dict[str, int]:
-    return dict(zip("xywh", map(int, box), strict=True))
+    x, y, width, height = map(int, box)
+    return {"x": x, "y": y, "w": width, "h": height}
 
 
 def describe_tag(tag: Tag) -> dict[str, Any]:

@@ -52,12 +52,13 @@ class Edge:
 class RoleGraph:
     title: str
     tokens: Sequence[Token]
-    edges: dict[str, Edge]  # By `link_text`.
+    edges: dict[str, Edge]  # The key is the `link_text` of the edge's link.
 
     def mark_broken(self, judged: list[tuple[Relationship, bool]], name: str) -> None:
         broken = {link_text(link): link for link, holds in judged if not holds}
         for text, link in broken.items():
-            self.edges.setdefault(text, Edge(link, only_in=[name])).broken_in.append(name)
+            edge = self.edges.setdefault(text, Edge(link, only_in=[name]))
+            edge.broken_in.append(name)
 
 
 def role_graphs(palettes: Sequence[Palette], drawings: Sequence[Drawing]) -> list[RoleGraph]:
@@ -67,15 +68,17 @@ def role_graphs(palettes: Sequence[Palette], drawings: Sequence[Drawing]) -> lis
     def graph_of(palette: Palette, tokens: Sequence[Token], title: str) -> RoleGraph:
         """Return the graph that has these tokens and the palette's relationships, adding it if it is new."""
         edges = {link_text(link): Edge(link) for link in palette.relationships}
-        return graphs.setdefault((tuple(tokens), frozenset(edges)), RoleGraph(title, tokens, edges))
+        contents = (tuple(tokens), frozenset(edges))
+        return graphs.setdefault(contents, RoleGraph(title, tokens, edges))
 
     for palette in palettes:
         graph = graph_of(palette, palette.tokens, f"palette {palette.name}")
         graph.mark_broken(derivation_verdicts(palette), palette.name)
     for drawing in drawings:
         palette = drawing.palette
-        is_shared = palette.name and drawing.tokens == palette.tokens
-        graph = graph_of(palette, drawing.tokens, f"palette {palette.name}" if is_shared else drawing.name)
+        has_named_palette_tokens = palette.name and drawing.tokens == palette.tokens
+        title = f"palette {palette.name}" if has_named_palette_tokens else drawing.name
+        graph = graph_of(palette, drawing.tokens, title)
         region_links = {link_text(link): link for region in drawing.regions for link in region.relationships}
         for text, link in region_links.items():
             is_in_palette = text in graph.edges and not graph.edges[text].only_in
@@ -96,7 +99,7 @@ def _label(*lines: str) -> str:
 
 
 def _clipped(line: str) -> str:
-    return line if len(line) <= _LONGEST_LABEL else f"{line[: _LONGEST_LABEL - 3]}..."
+    return line if len(line) <= _LONGEST_LABEL else f"{line[: _LONGEST_LABEL - len('...')]}..."
 
 
 def _escaped(letter: str) -> str:
@@ -121,7 +124,7 @@ def _statements(graph: RoleGraph, number: int) -> Iterator[str]:
     """Yield the DOT statements of a graph: its title, its nodes and its edges. `number` keeps its node ids unique."""
     yield f"label={_label(graph.title)}"
     linked = dict.fromkeys(name for edge in graph.edges.values() for name in (edge.link.subject, edge.link.target))
-    by_name: dict[str, list[Token]] = {}
+    by_name: dict[str, list[Token]] = {}  # A token that is drawn in two roles is listed twice.
     for token in graph.tokens:
         is_visible = token.color[3] > 0
         if is_visible or token.role or token.name in linked:
@@ -137,7 +140,7 @@ def _statements(graph: RoleGraph, number: int) -> Iterator[str]:
 def _node_attributes(name: str, tokens: Sequence[Token]) -> str:
     if not tokens:  # The name is a region's, or is missing from the palette.
         return f"label={_label(name)}, shape=box, style=dashed"
-    fill = over(tokens[0].color, _WHITE)
+    fill = over(tokens[0].color, _WHITE)  # These tokens differ only in their roles.
     label = _label(name, ", ".join(token.role for token in tokens if token.role))
     font_color = "black" if lightness(fill) > _LIGHT_FILL else "white"
     return f'label={label}, {_SHAPES[tokens[0].role]}, fillcolor="{to_hex(fill)}", fontcolor={font_color}'

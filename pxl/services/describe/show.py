@@ -32,8 +32,8 @@ class Onion:
 
     reach: int  # How many frames are shown on each side.
     opacity: float
-    before: RGBA
-    after: RGBA
+    earlier_color: RGBA
+    later_color: RGBA
     fades: bool
 
     def around(self, animation: Animation, index: int) -> Drawing:
@@ -44,13 +44,15 @@ class Onion:
         colors |= {f"frame {number}": color for number, color in ghosts.items()}
         palette = Palette(drawing.palette.name, colors, drawing.palette.roles)
         width, height = animation.size
-        flat = np.full((height, width), -1, np.int32)  # -1 is a pixel with no token.
+        token_map = np.full((height, width), -1, np.int32)  # -1 is a pixel with no token.
         for number in reversed(ghosts):  # The nearest ghosts are painted last, so that they hide the farther ones.
             ghost = animation.frames[number].drawing
-            flat[ghost.canvas.slices][ghost.token_map >= 0] = palette.indexes[f"frame {number}"]
+            np.copyto(token_map[ghost.canvas.slices], palette.indexes[f"frame {number}"], where=ghost.token_map >= 0)
         own_map = renumbered(drawing.token_map, [palette.indexes[token.name] for token in drawing.tokens])
-        np.copyto(flat[drawing.canvas.slices], own_map, where=own_map >= 0)
-        return Drawing(drawing.name, animation.size, palette, flat=flat, origin=drawing.origin, boxes=drawing.boxes)
+        np.copyto(token_map[drawing.canvas.slices], own_map, where=own_map >= 0)
+        return Drawing(
+            drawing.name, animation.size, palette, flat=token_map, origin=drawing.origin, boxes=drawing.boxes
+        )
 
     def _ghost_colors(self, animation: Animation, index: int) -> dict[int, RGBA]:
         """Return the colour for each neighbour of a frame, by its number, the nearest first. A loop wraps round."""
@@ -58,9 +60,9 @@ class Onion:
         colors: dict[int, RGBA] = {}
         for distance in range(1, min(self.reach, count - 1) + 1):
             opacity = self.opacity
-            if self.fades:
+            if self.fades:  # The nearest ghost has the full opacity, and each further one has an equal step less.
                 opacity *= 1 - (distance - 1) / self.reach
-            for number, color in ((index - distance, self.before), (index + distance, self.after)):
+            for number, color in ((index - distance, self.earlier_color), (index + distance, self.later_color)):
                 if animation.loop or 0 <= number < count:
                     red, green, blue, alpha = color
                     colors.setdefault(number % count, (red, green, blue, round(alpha * opacity)))
@@ -73,8 +75,9 @@ def chosen_frames(animation: Animation, frame: int | None, onion: Onion | None) 
     if frame is not None and frame >= count:
         message = f"there is no frame {frame}: {quoted(animation.name)} has {counted(count, 'frame')}"
         raise PxlError(message, "frames are counted from 0")
-    if not count or (frame is None and not onion):
-        return dict(enumerate(drawing for drawing, _ in animation.frames))
+    wants_all = frame is None and not onion
+    if wants_all or count == 0:
+        return {number: drawing for number, (drawing, _) in enumerate(animation.frames)}
     index = frame or 0
     return {index: onion.around(animation, index) if onion else animation.frames[index].drawing}
 
@@ -87,22 +90,22 @@ class Choice(NamedTuple):
     play: bool = False
 
     @property
-    def is_of_frames(self) -> bool:
-        return self.play or (self.animation, self.frame, self.onion) != (None, None, None)
+    def wants_animation(self) -> bool:
+        return self.play or any(value is not None for value in (self.animation, self.frame, self.onion))
 
 
 @dataclass
 class View:
     """What is shown of one file."""
 
-    source: Input
+    file: Input
     drawings: Sequence[Drawing] = ()
     animations: Sequence[Animation] = ()
     palettes: Sequence[Palette] = ()
     frames: Sequence[int] = ()  # If the drawings are frames of `animations[0]`, these are their numbers.
     origins: TokenOrigins = field(default_factory=TokenOrigins)
 
-    def titled(self) -> Sequence[Drawing]:
+    def titled_drawings(self) -> Sequence[Drawing]:
         """Return the drawings. Frames are renamed after their animation, number and duration."""
         if not self.frames:
             return self.drawings
@@ -117,13 +120,14 @@ class View:
     def as_data(self) -> dict[str, list[dict[str, Any]]]:
         sprites = [plain_data.describe(drawing) for drawing in self.drawings]
         for sprite in sprites:
-            if unsure := self.origins.doubts.get(sprite["name"], Doubt()).unsure:
-                sprite["unsure"] = unsure.points()
+            doubt = self.origins.doubts.get(sprite["name"], Doubt())
+            if doubt.unsure:
+                sprite["unsure"] = doubt.unsure.points()
             if self.origins.confidence:
                 sprite["confidence"] = dict(self.origins.confidence)
         for sprite, details in zip(sprites, self._frame_details()):
             sprite.update(details)
-        file = {"file": json_path(self.source.path)}
+        file = {"file": json_path(self.file.path)}
         return {
             "sprites": [file | sprite for sprite in sprites],
             "animations": [file | plain_data.describe_animation(animation) for animation in self.animations],
@@ -133,7 +137,7 @@ class View:
     def rows(self, *, roles: bool) -> list[Row]:
         return [
             *map(plain_data.palette_row, self.palettes),
-            *(plain_data.sheet_row(drawing, roles=roles) for drawing in self.titled()),
+            *(plain_data.sheet_row(drawing, roles=roles) for drawing in self.titled_drawings()),
         ]
 
 
@@ -145,24 +149,24 @@ def views_as_data(views: Sequence[View]) -> dict[str, list[dict[str, Any]]]:
 def show_paths(workspace: Workspace, paths: Sequence[Path], choice: Choice, images: ImageOptions) -> Report[list[View]]:
     """Return a view of each file. The report fails if no file has what `choice` asks for."""
     report: Report[list[View]] = Report([])
-    known: list[str] = []
-    sources = join_sequences(workspace, workspace.gather(paths, ART_SUFFIXES, report.findings), images)
-    for source in sources:
+    known_names: list[str] = []
+    files = workspace.gather(paths, ART_SUFFIXES, report.findings)
+    for file in join_sequences(workspace, files, images):
         try:
-            asset = load(workspace, source.path, images)
+            asset = load(workspace, file.path, images)
             report.findings += asset.findings
             report.remarks += asset.remarks
-            candidates = asset.animations if choice.is_of_frames else asset.drawings
-            known += [candidate.name for candidate in candidates]
-            report.data.append(replace(_view(source, asset, choice), origins=asset.origins))
+            candidates = asset.animations if choice.wants_animation else asset.drawings
+            known_names += [candidate.name for candidate in candidates]
+            report.data.append(replace(_view(file, asset, choice), origins=asset.origins))
         except PxlError as error:
-            report.fail(error, source.path)
-            report.data.append(View(source))
+            report.fail(error, file.path)
+            report.data.append(View(file))
     is_empty = not any(view.drawings or view.palettes or view.animations for view in report.data)
     # After an error, what was asked for may be in the part that could not be read.
     if is_empty and not report.failed:
-        kind, name = ("animation", choice.animation) if choice.is_of_frames else ("sprite", choice.sprite)
-        report.fail(unknown_name(kind, name, known, paths), paths[0])
+        kind, name = ("animation", choice.animation) if choice.wants_animation else ("sprite", choice.sprite)
+        report.fail(unknown_name(kind, name, known_names, paths), paths[0])
     return report
 
 
@@ -174,18 +178,19 @@ def view_pictures(views: Sequence[View], destination: Destination, *, roles: boo
     for group in groups:
         rows = [row for view in group for row in view.rows(roles=roles)]
         if rows:
-            source = group[0].source
-            path = destination.path(source, f"{source.stem}_show", ".png")
-            yield Output(path, encode_png(draw_sheet(rows)), str(source.path))
+            file = group[0].file
+            path = destination.path(file, f"{file.stem}_show", ".png")
+            yield Output(path, encode_png(draw_sheet(rows)), origin=str(file.path))
 
 
-def _view(source: Input, asset: Asset, choice: Choice) -> View:
-    if choice.is_of_frames:
+def _view(file: Input, asset: Asset, choice: Choice) -> View:
+    if choice.wants_animation:
         matching = [animation for animation in asset.animations if choice.animation in (None, animation.name)]
         if not matching:
-            return View(source)
-        frames = chosen_frames(matching[0], choice.frame, choice.onion)
-        return View(source, list(frames.values()), [matching[0]], frames=list(frames))
+            return View(file)
+        animation = matching[0]
+        by_number = chosen_frames(animation, choice.frame, choice.onion)
+        return View(file, drawings=list(by_number.values()), animations=[animation], frames=list(by_number))
     if choice.sprite is not None:
-        return View(source, [drawing for drawing in asset.drawings if drawing.name == choice.sprite])
-    return View(source, asset.drawings, asset.animations, [] if asset.drawings else asset.palettes)
+        return View(file, [drawing for drawing in asset.drawings if drawing.name == choice.sprite])
+    return View(file, asset.drawings, asset.animations, palettes=[] if asset.drawings else asset.palettes)

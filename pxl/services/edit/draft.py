@@ -27,6 +27,8 @@ from pxl.workspace.workspace import Workspace
 
 T = TypeVar("T")
 PICTURES = ("sprite", "variant", "composition")
+# The kinds of object that these kinds of reference may name. Any other reference names an object of its own kind.
+_KINDS_BY_REFERENCE: dict[str, Sequence[str]] = {"picture": PICTURES, "include": ("palette",)}
 
 
 class Object(NamedTuple):
@@ -46,14 +48,14 @@ class Changed(NamedTuple):
 
 
 class Draft:
-    """A step reads the files, changes them through `editor`, and calls `commit`, after which they are parsed anew."""
+    """Unsaved changes to source files. Make them through `editor`, then call `commit` to have the files parsed anew."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.saved = workspace  # It shows the files without the changes.
         self.workspace = workspace  # It shows the files with the committed changes.
         self.texts: dict[Path, str] = {}
         self.remarks: list[Remark] = []
-        self.renames: list[Mapping[str, str]] = []  # The new names by the old, for each rename and merge so far.
+        self.renames: list[Mapping[str, str]] = []  # Each rename or merge so far maps old names to new ones.
         self.changed: list[Changed] = []
         self.paths: list[Path] = []  # The source files that an edit may change, or could break.
         self._drawn: dict[Object, Drawn] = {}
@@ -66,25 +68,26 @@ class Draft:
         return self._spellings.setdefault(os.path.realpath(path), path)
 
     def gather(self, paths: Sequence[Path]) -> None:
-        """Set `self.paths` to these source files, and to all that are linked to them by references in either way."""
+        """Set `self.paths` to these source files, and to all that use them or are used by them, even indirectly."""
         first = paths[0]
         groups = []  # Each group is a file and the files that it needs.
         for path in dict.fromkeys([*paths, *self._sources_near(first)]):
-            self.unique_path(path)
+            self.unique_path(path)  # This records how the path is spelled.
             groups.append({os.path.realpath(path), *self.workspace.index(path).dependencies(path)})
         for real_path in sorted(_connected(set(map(os.path.realpath, paths)), groups)):
+            # The path is made relative, unless the first path was given as an absolute one.
             path = self.unique_path(Path(real_path if first.anchor else os.path.relpath(real_path)))
             if is_source(path):
                 self.paths.append(path)
 
     def _sources_near(self, path: Path) -> Iterable[Path]:
-        """Return the sources of the file's project, or else of the current folder, or else of the file's own."""
+        """Return the sources of the file's project, or else of the current folder, or else of the file's folder."""
         is_below_current_folder = not path.anchor and ".." not in path.parts
         top = self.workspace.config(path).root or (Path() if is_below_current_folder else path.parent)
-        # No label file uses the palette of another, so those are read only if the palette is written elsewhere.
+        # Label files never use each other's palettes. So if this one has its own, other label files can be skipped.
         has_own_palette = is_label_file(path) and self.module(path).document.palettes
         suffixes = SOURCE_SUFFIXES if has_own_palette else (*SOURCE_SUFFIXES, LABELS_SUFFIX)
-        return walk(top, suffixes, [], self.workspace.is_output, self.workspace.files)
+        return walk(top, suffixes, findings=[], skips=self.workspace.is_output, files=self.workspace.files)
 
     def module(self, path: Path) -> Module:
         return self.workspace.open_cached(path)
@@ -109,6 +112,7 @@ class Draft:
     def drawing(self, sprite: Object) -> Drawing:
         """Return a sprite that has shapes of its own, as it is before its transforms."""
         drawn = self.drawn(sprite)
+        # `made_from` is the drawing before its transforms, unless a `source` field derives it from another sprite.
         is_transformed = drawn.made_from and not self.definition(sprite).source
         drawing = drawn.made_from if is_transformed else drawn.drawing
         assert drawing
@@ -122,13 +126,13 @@ class Draft:
     def dependencies(self, item: Object) -> list[Object]:
         """Return the objects that this object names, such as its palette."""
         objects = []
-        for name in uses_by(self.definition(item)):
-            target = self.module(item.path).definition(name)
+        for reference in uses_by(self.definition(item)):
+            target = self.module(item.path).definition(reference)
             if not target:
                 continue
             document = target.module.document
             if is_source(target.module.path):
-                possible_kinds = {"picture": PICTURES, "include": ("palette",)}.get(name.kind, (name.kind,))
+                possible_kinds = _KINDS_BY_REFERENCE.get(reference.kind, [reference.kind])
                 kind = next(kind for kind in possible_kinds if (kind, target.name) in document.nodes)
                 objects.append(Object(self.unique_path(target.module.path), kind, target.name))
                 continue
@@ -165,7 +169,7 @@ class Draft:
         If one object takes the token from two palettes, as a repainted sprite does, both must keep one name for it.
         """
         objects = self.objects()
-        ties = []
+        ties = []  # Each is a set of palettes that must keep one name for the token.
         for item in objects:
             own_palettes = self.palettes_of(item)
             if len(own_palettes) < 2:
@@ -177,7 +181,8 @@ class Draft:
 
     def mentions(self, item: Object) -> list[Mention]:
         """Return each place where the object names a token."""
-        # A sprite may name the regions of a picture that it is made from. If those have a `token`, they are not tokens.
+        # A sprite may name a region of a picture that it is made from. A region's name is also a token's name,
+        # unless the region has a `token` field. The names that are not tokens are collected here.
         region_names = set()
         for picture in self.made_from(item):
             regions = object_field(self.node(picture), "regions")
@@ -218,7 +223,7 @@ class Draft:
         """Give these files a new text in the draft."""
         self.texts |= {self.unique_path(path): text for path, text in texts.items()}
         self.workspace = self.saved.with_files(Unsaved(self.texts, self.saved.files))
-        self._palettes, self._drawn = {}, {}
+        self._palettes, self._drawn = {}, {}  # These caches are now out of date.
 
     def commit(self) -> None:
         """Apply the changes that the editors have gathered."""
@@ -246,17 +251,17 @@ class Draft:
         files = self.saved.files
         for path, text in self.texts.items():
             if not files.is_file(path):
-                outputs.append(Output(path, text.encode(), str(path)))
+                outputs.append(Output(path, text.encode(), origin=str(path)))
             elif text != files.text(path):
                 self.texts[path] = formatted_like(text, files.text(path)) if is_source(path) else text
                 data = encoded_like(self.texts[path], files.read(path))
-                outputs.append(Output(path, data, str(path), replaces_source=True))
+                outputs.append(Output(path, data, origin=str(path), replaces_source=True))
         return outputs
 
 
 def _connected(start: set[T], groups: Sequence[set[T]]) -> set[T]:
     """Return `start` with every group that shares a member with it, directly or through other groups."""
     found = set(start)
-    while touching := [group for group in groups if group & found and not group <= found]:
+    while touching := [group for group in groups if group & found and not group.issubset(found)]:
         found.update(*touching)
     return found

@@ -102,7 +102,7 @@ Edit = Rename | SetRole | SetColor | SetParent | Relate | Unrelate | Merge | Nam
 
 
 def read_edits(data: Any) -> list[Edit]:
-    """Edits from a list of JSON objects.
+    """Convert a list of JSON objects to edits.
 
     >>> read_edits([{"op": "rename", "token": "orange", "to": "hair"}])
     [Rename(token='orange', to='hair')]
@@ -110,9 +110,9 @@ def read_edits(data: Any) -> list[Edit]:
     try:
         return msgspec.convert(data, list[Edit])
     except msgspec.ValidationError as error:
-        for field, choices in (("role", Role), ("type", Relation), ("match", Match), ("extent", get_args(Extent))):
+        choices_by_field: dict[str, Any] = {"role": Role, "type": Relation, "match": Match, "extent": get_args(Extent)}
+        for field, choices in choices_by_field.items():
             if str(error).endswith(f".{field}`"):  # msgspec's message ends with the place, as in "at `$[0].role`".
                 raise PxlError(f"the {field} must be one of {listed(choices)}") from None
-        raise PxlError(
-            f"cannot read these edits: {error}", 'write [{"op": "rename", "token": "a", "to": "b"}]'
-        ) from None
+        advice = 'write [{"op": "rename", "token": "a", "to": "b"}]'
+        raise PxlError(f"cannot read these edits: {error}", advice) from None

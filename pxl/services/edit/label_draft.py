@@ -56,7 +56,7 @@ class NamedFrame(NamedTuple):
 
 
 class LabelDraft:
-    """Writes a character's label file into a draft. A swap has no labels of its own, so its original's are written.
+    """Writes a character's label file into a draft. For a swap, it writes the labels of the swap's original.
 
     `refresh` is set by `pxl label`, which forgets images that are gone. An edit forgets nothing.
     `accepted` holds the `identity` of each image that is to be stored as it is, even if it has lost its eyes.
@@ -79,23 +79,22 @@ class LabelDraft:
         self._accepted = accepted
         self._original, swaps = _original_and_swaps(draft.saved, character, options)
         file = self._original.label_file
-        self.path = draft.unique_path(file.path if file else free_path(draft.saved, self._original, set()))
+        self.path = draft.unique_path(file.path if file else free_path(draft.saved, self._original, taken=set()))
         self.frames: list[NamedFrame] = []  # These include the frames of the swaps.
         self.sprites: dict[Object, Ints] = {}  # The tokens of each distinct frame.
         self._sprite_by_tokens: dict[object, Object] = {}
         self._namer = Namer()
 
         images = _with_swap_evidence(self._read(self._original), new_swaps)
-        self._given = given_palette(draft.saved, self._original.images[0], options) if images else None
-        if not is_more_than_colors(self._given):
-            self._given = None
+        given = given_palette(draft.saved, self._original.images[0], options) if images else None
+        self._given_palette = given if is_more_than_colors(given) else None  # A mere list of colours is ignored.
         self._labelling = self._label(images)
         self._palette = self._labelling.palette
         self._add_frames(images, self._labelling)
         self._swaps = [self._add_swap(swap) for swap in swaps]
         is_every_frame_here = refresh and images and all(frame.sprite for frame in self.frames)
         if file and not is_every_frame_here:
-            # The corrections of frames that are absent, as in a sparse checkout, must last.
+            # Keep the stored sprites of frames that are absent, as in a sparse checkout. They may hold corrections.
             for sprite in self._written_sprites():
                 if sprite.name not in self._namer.taken:
                     self._add_sprite(sprite.name, map_in(self._palette, draft.drawing(sprite)))
@@ -108,13 +107,14 @@ class LabelDraft:
         """Label the original's frames by its label file, or by the given palette, or else by the network."""
         file = self._original.label_file
         if file and not images:  # The original's images are gone, and only its swaps are left.
-            return Labelling(file.labels.palette, [])
-        if file and self._given and not is_palette_of(file, self._given):
+            return Labelling(file.labels.palette, maps=[])
+        if file and self._given_palette and not is_palette_of(file, self._given_palette):
             message = f"this image has labels in {file.path}, and is also given a palette with other tokens"
             raise PxlError(message, "take that palette away, or delete the label file")
         choices = Choices(self._options)
         labelling = label_together(self._draft.saved, list(images.items()), self._original, choices).labelling
-        return labelling if file or self._given else replace(labelling, palette=storable_palette(labelling.palette))
+        is_guessed = not file and not self._given_palette
+        return replace(labelling, palette=storable_palette(labelling.palette)) if is_guessed else labelling
 
     def _add_swap(self, swap: Character) -> tuple[LabelFile, Sequence[Path]]:
         """Add a swap's frames. Return its label file with the colours that it has now, and its images."""
@@ -133,7 +133,7 @@ class LabelDraft:
         doubts = labelling.doubts or [Doubt()] * len(frames)
         for frame, tokens, doubt in zip(frames, labelling.maps, doubts, strict=True):
             sprite = None
-            if not doubt.lost or self._accepts_loss(frame, doubt):
+            if not doubt.lost or self._warn_of_loss_and_accept(frame, doubt):  # `lost` has any painted-over eyes.
                 folders = Path(os.path.relpath(frame.path.parent, self.path.parent)).parts
                 sprite = self._add_sprite("-".join([*folders, frame.name]), tokens)
             if doubt.unsure and self._refresh:
@@ -150,8 +150,8 @@ class LabelDraft:
             self.sprites[sprite] = tokens
         return self._sprite_by_tokens[key]
 
-    def _accepts_loss(self, frame: NamedFrame, doubt: Doubt) -> bool:
-        """Warn that a frame has lost an eye, and return whether to store it anyway, which ends its `lost_anchor`."""
+    def _warn_of_loss_and_accept(self, frame: NamedFrame, doubt: Doubt) -> bool:
+        """Warn that a frame has lost an eye, and return whether to store it anyway, so that it fails no rule."""
         is_new = not self._draft.saved.label_files.mentioning(frame.path)
         is_accepted = is_new or identity(frame.path) in self._accepted
         outcome = "and is now labelled as it is" if is_accepted else "so it keeps its old labels"
@@ -164,13 +164,13 @@ class LabelDraft:
     @property
     def palette_object(self) -> Object:
         """The palette that the written label file names, which may be in another file."""
-        return self._draft.dependencies(self._labels_object(self.path))[0]
+        return self._draft.dependencies(self._labels_object(self.path))[0]  # It names no other object.
 
     def _written_sprites(self) -> list[Object]:
         return [item for item in self._draft.objects(self.path) if item.kind == "sprite"]
 
     def write(self, *, every_frame: bool = False) -> None:
-        """With `every_frame`, each frame gets a sprite, so that it can be edited like source until `finish`."""
+        """Put the label file into the draft. With `every_frame`, each frame has a sprite to edit until `finish`."""
         drawings = []
         for sprite, tokens in sorted(self.sprites.items()):
             height, width = tokens.shape
@@ -186,7 +186,7 @@ class LabelDraft:
         self._draft.commit()
 
     def finish(self, named_parts: Collection[str]) -> None:
-        """End an edit: remove the sprites that can be derived, and the confidence of what is no longer a guess."""
+        """End an edit. Remove the sprites that can be derived, and the confidence of each part that was corrected."""
         draft = self._draft
         drawings = {sprite: draft.drawing(sprite) for sprite in self._written_sprites()}
         needed = set(frames_to_store(list(drawings.values())))
@@ -212,22 +212,22 @@ class LabelDraft:
     def _create_without_sprites(self) -> None:
         name = self.path.name.removesuffix(LABELS_SUFFIX)
         fields: dict[str, Any] = {"palette": name}
-        palette = "\n" + palette_text(replace(self._palette, name=name))
-        given = self._given
+        own_palette_text = "\n" + palette_text(replace(self._palette, name=name))
+        given = self._given_palette
         if given and is_source(Path(given.span.source.name)):
-            # A palette that a team has written stays the one place that says what its tokens mean.
+            # The palette is written in a source file, so the label file refers to it and does not copy it.
             file = json_path(os.path.relpath(given.span.source.name, self.path.parent))
             fields["palette"] = f"{INCLUDE}{file}#{given.name}"
-            palette = ""
+            own_palette_text = ""
         if not given and self._labelling.part_confidence:
             fields["confidence"] = self._labelling.part_confidence
-        self._draft.write_all({self.path: _labels_text(self.path, self._original.images, fields) + palette})
+        self._draft.write_all({self.path: _labels_text(self.path, self._original.images, fields) + own_palette_text})
 
     def _write_image_names(self, label_file: Path, images: Sequence[Path]) -> None:
         saved = self._draft.saved
         absent = [path for path in saved.label_files.open(label_file).images if not saved.files.is_file(path)]
-        if absent and images and self._refresh:
-            self._draft.remarks.append(Remark(f"no longer names {listed(absent, 4)}: gone", file=str(label_file)))
+        if self._refresh and absent and images:  # Absent images are forgotten only if some others are left.
+            self._draft.remarks.append(Remark(f"no longer names {listed(absent, most=4)}: gone", file=str(label_file)))
             absent = []
         editor, node = self._draft.editor_and_node(self._labels_object(label_file))
         editor.put(node, "images", _image_names([*images, *absent], label_file), breaks=True)
@@ -249,7 +249,8 @@ class LabelDraft:
     def _remove(self, sprite: Object) -> None:
         """Remove a sprite, with the blank lines before it and the end of its last line."""
         editor, node = self._draft.editor_and_node(sprite)
-        after_previous_line = len(editor.text[: node.start].rstrip()) + 1
+        text_before = editor.text[: node.start].rstrip()
+        after_previous_line = len(text_before) + len("\n")
         end = node.end + 1 if editor.text.startswith("\n", node.end) else node.end
         editor.remove_stretch(min(after_previous_line, node.start), end)
 
@@ -261,7 +262,7 @@ class LabelDraft:
         if changed := put_additions(editor, node, stored, self._palette):
             draft.remarks.append(Remark(f"has new colours for {listed(changed)}", file=str(owner.path)))
         broken = _broken_by_new_poses(self._labelling) if self._original.label_file else []
-        # Any other relationship was stated by a person, whom `pxl validate` now asks to decide.
+        # Only links that pxl guessed are dropped. One that a person wrote stays, and `pxl validate` will report it.
         dropped = [link for link in broken if is_guessed_eye_link(link) and owner.path == self.path]
         kept = [link for link in stored.relationships if link not in dropped]
         subjects = [link.subject for link in dropped]
@@ -286,7 +287,7 @@ class LabelDraft:
 def _with_swap_evidence(images: dict[Path, ImageFrames], swaps: Sequence[Sequence[Pixels]]) -> dict[Path, ImageFrames]:
     """Add to each frame's evidence how it looks in each swap. A swap that lacks any frame is not used."""
     frames = [frame for image in images.values() for frame in image.frames]
-    paired_swaps = [counterparts(frames, swap) for swap in swaps]
+    paired_swaps = [counterparts(frames, swap) for swap in swaps]  # Each maps a frame's index to its recoloured copy.
     complete_swaps = [swap for swap in paired_swaps if len(swap) == len(frames)]
     if not complete_swaps:
         return images
@@ -294,7 +295,8 @@ def _with_swap_evidence(images: dict[Path, ImageFrames], swaps: Sequence[Sequenc
     first_index = 0
     for path, image in images.items():
         evidence = []
-        for index, known in enumerate(image.evidence or [Evidence()] * len(image.frames), first_index):
+        old_evidence = image.evidence or [Evidence()] * len(image.frames)
+        for index, known in enumerate(old_evidence, start=first_index):
             evidence.append(replace(known, swaps=[swap[index] for swap in complete_swaps]))
         result[path] = replace(image, evidence=evidence)
         first_index += len(image.frames)
@@ -305,16 +307,17 @@ def _named_frames(path: Path, image: ImageFrames) -> list[NamedFrame]:
     """Return the image's frames, without sprites. Cells and the frames of an animation are numbered."""
     cells = image.layout.packed_frames()
     if not cells and len(image.frames) == 1:
-        return [NamedFrame(path, path.stem, None)]
-    indexes = range(len(image.frames))
-    return [NamedFrame(path, f"{path.stem}-{index}", None, cells[index] if cells else None) for index in indexes]
+        return [NamedFrame(path, path.stem, sprite=None)]
+    places = [cells[index] if cells else None for index in range(len(image.frames))]
+    return [NamedFrame(path, f"{path.stem}-{index}", sprite=None, packed=cell) for index, cell in enumerate(places)]
 
 
 def _broken_by_new_poses(labelling: Labelling) -> list[Relationship]:
-    """Return the relationships that fail in a new pose. They are not checked there until its labels are stored."""
+    """Return the relationships that fail in a new pose. Rules skip them there until the pose's labels are stored."""
     broken = []
     for drawing, doubt in zip(labelling.drawings(), labelling.doubts):
-        unchecked = [link for link in drawing.relationships if doubt.unchecked & {link.subject, link.target}]
+        guessed_tokens = doubt.unchecked
+        unchecked = [link for link in drawing.relationships if guessed_tokens & {link.subject, link.target}]
         broken += [link for link in unchecked if not doubt.lost and fails(drawing, link)]
     return list(dict.fromkeys(broken))
 
@@ -328,13 +331,13 @@ def joined_character(workspace: Workspace, paths: Sequence[Path], options: Image
             images = [image for image in workspace.label_files.open(path).images if workspace.files.is_file(image)]
         if not images:
             raise PxlError("none of the images that this file labels is there", "move it to them, or delete it")
-        characters.append(workspace.characters(options).of(images[0]))
+        characters.append(workspace.characters(options).of(images[0]))  # Any image leads to its whole character.
     label_files = [character.label_file.path for character in characters if character.label_file]
     if len(set(map(identity, label_files))) > 1:
         message = f"these images are different characters, by {listed(dict.fromkeys(label_files))}"
         raise PxlError(message, "name the images of one, or delete a label file")
     labelled = [character for character in characters if character.label_file]
-    main_character = labelled[-1] if labelled else characters[0]
+    main_character = labelled[-1] if labelled else characters[0]  # All the labelled ones have the same label file.
     distinct_images = {identity(image): image for character in characters for image in character.images}
     return main_character._replace(images=sorted_naturally(list(distinct_images.values())))
 
@@ -347,7 +350,7 @@ def _original_and_swaps(
     if not file:
         return character, []
     original_file = file.original or file
-    family = {identity(file.path): character}
+    family = {identity(file.path): character}  # This gathers the original and its swaps, by their label files.
     for other in [original_file, *workspace.label_files.swaps_of(original_file.path)]:
         family.setdefault(identity(other.path), workspace.characters(options).labelled_by(other))
     original = family.pop(identity(original_file.path))
@@ -357,7 +360,8 @@ def _original_and_swaps(
 def free_path(workspace: Workspace, character: Character, taken: set[str]) -> Path:
     """Choose a path for a new label file, and add it to `taken`. No other file has that path, in any letter case."""
     folder = label_folder(character.images, workspace.config(character.images[0]).root)
-    taken.update(identity(path).casefold() for path in workspace.label_files.mentions(folder))
+    existing_label_files = workspace.label_files.mentions(folder)
+    taken.update(identity(path).casefold() for path in existing_label_files)
     path = folder / f"{character.name}{LABELS_SUFFIX}"
     numbers = count(2)
     while identity(path).casefold() in taken:

@@ -18,12 +18,12 @@ from pxl.services.edit.targets import Scope
 from pxl.services.edit.tokens import TokenEditor, check_name
 from pxl.workspace.discovery import is_source
 
-_PAIRED_PARTS = ("eye", "pupil")  # Two pieces of these get a left and a right token.
+_PAIRED_PARTS = ("eye", "pupil")  # If such a part has two pieces, they get a left and a right token.
 _COUNTING_ADVICE = "pixels count from (0, 0), at the top left"
 
 
 def chosen_pixels(drawing: Drawing, edit: Pointing, origin: Point = (0, 0)) -> list[Mask]:
-    """Return the pixels that an edit takes in this drawing. Two masks are a piece and its twin, from left to right.
+    """Return the pixels that an edit points at: one mask, or a piece and its mirror image, the left one first.
 
     The edit's points count from the corner of a sheet, and `origin` is where the drawing begins on that sheet.
     """
@@ -39,7 +39,7 @@ def chosen_pixels(drawing: Drawing, edit: Pointing, origin: Point = (0, 0)) -> l
         width, height = drawing.size
         fault = "is empty" if point in Mask.filled(drawing.canvas) else f"lies off the canvas of {width}x{height}"
         raise PxlError(f"{xy(edit.point)} of {quoted(drawing.name)} {fault}", _COUNTING_ADVICE)
-    if edit.extent != "piece":
+    if edit.extent != "piece":  # A whole token or ramp is meant.
         return [Mask.of(showing(drawing, _whole_tokens(drawing, edit, origin)))]
     tokens = tokens_to_move(drawing, point, edit.part)
     piece = piece_at(drawing, point, tokens)
@@ -48,8 +48,8 @@ def chosen_pixels(drawing: Drawing, edit: Pointing, origin: Point = (0, 0)) -> l
         if point not in piece:
             raise PxlError(f"{xy(edit.point)} lies outside the box", "point at a pixel that is to be cut off")
         return [piece]
-    piece = misnamed_pixels(drawing, point, piece, edit.part)
-    if edit.part.endswith(("-left", "-right")):
+    piece = misnamed_pixels(drawing, point, piece, edit.part)  # A piece may cover two parts, and only one is to move.
+    if edit.part.endswith(("-left", "-right")):  # Only one side is meant, so no mirror image is sought.
         return [piece]
     if edit.part in _PAIRED_PARTS:  # The other eye may have been given another token of the same colour.
         color = drawing.palette.colors[token_at(drawing, point)]
@@ -66,7 +66,9 @@ def _point(edit: NamePiece, origin: Point) -> Point:
 def _box(place: Sequence[int], origin: Point) -> Box:
     """Return the box of [x, y, width, height], counted from `origin`. A width or height that is left out is 1."""
     left, top = origin
-    x, y, width, height, *_ = (*place, 1, 1)
+    x, y, *size = place
+    width = size[0] if size else 1
+    height = size[1] if len(size) > 1 else 1
     return Box(x, y, x + width, y + height).moved(-left, -top)
 
 
@@ -83,7 +85,7 @@ def give_to_part(scope: Scope, edit: Pointing, sprite: Object, origin: Point) ->
     if isinstance(edit, NamePiece) and edit.extent != "piece":
         tokens = _whole_tokens(shown, edit, origin)
         masks = [Mask.of(showing(drawing, tokens)) for drawing in scope.drawings()]
-        # The whole token is meant, so it may be renamed even in the other pictures that share the palette.
+        # The whole token is meant, so it may be renamed everywhere, as if no other picture shared the palette.
         return _move(scope._replace(is_palette_shared=False), masks, edit.part)
 
     masks_by_sprite = _find_in_sprites(scope, sprite, chosen)
@@ -101,22 +103,25 @@ def give_to_part(scope: Scope, edit: Pointing, sprite: Object, origin: Point) ->
 def _find_in_sprites(scope: Scope, shown: Object, chosen: Sequence[Mask]) -> list[list[Mask]]:
     """Return, for each sprite, the pixels that correspond to each mask that was chosen in the sprite `shown`."""
     draft = scope.tokens.draft
-    # An image of one frame is known to show the character. A sheet or a source may also hold other figures.
+    # An image of one frame is known to show the character. A sheet or a source may also hold other characters.
     doubtful = []
     for sprite, frames in scope.sprites.items():
-        if not any(frame.name == frame.path.stem and not is_source(frame.path) for frame in frames):
+        # A frame has the plain name of its image only if it is that image's only frame.
+        is_whole_image = any(frame.name == frame.path.stem and not is_source(frame.path) for frame in frames)
+        if not is_whole_image:
             doubtful.append(sprite)
     colors = {sprite: color_counts(draft.drawing(sprite).pixels) for sprite in (shown, *doubtful)}
-    same_figure = {shown, *same_figures(colors[shown], colors)}
-    skipped = [sprite for sprite in doubtful if sprite not in same_figure]
-    searched = [sprite for sprite in scope.sprites if sprite in same_figure or sprite not in colors]
+    same_character = {shown, *same_figures(colors[shown], colors)}
+    skipped = dict.fromkeys(sprite for sprite in doubtful if sprite not in same_character)
+    searched = [sprite for sprite in scope.sprites if sprite not in skipped]
 
     masks = find_in_frames(draft.drawing(shown), chosen, [draft.drawing(sprite) for sprite in searched])
     masks_of = dict(zip(searched, masks))
-    if missed := [frame.name for sprite in searched if not any(masks_of[sprite]) for frame in scope.sprites[sprite]]:
-        draft.warn(f"that piece was not found in {listed(missed, len(missed))}")
+    without_piece = [sprite for sprite in searched if not any(masks_of[sprite])]
+    if missed := [frame.name for sprite in without_piece for frame in scope.sprites[sprite]]:
+        draft.warn(f"that piece was not found in {listed(missed, most=len(missed))}")
     if unsearched := [frame.name for sprite in skipped for frame in scope.sprites[sprite]]:
-        draft.note(f"it was not sought in {listed(unsearched, 4)}, which seem to show other figures")
+        draft.note(f"it was not sought in {listed(unsearched, most=4)}, which seem to show other figures")
     return [masks_of.get(sprite, [EMPTY] * len(chosen)) for sprite in scope.sprites]
 
 
@@ -130,7 +135,8 @@ def _move(scope: Scope, masks: Sequence[Mask], part: str) -> dict[str, str]:
         names = [token.name for token in drawing.tokens]
         for name, count in zip(names, drawing.pixel_counts):  # A token that is drawn in two roles is listed twice.
             totals[name] += count
-        in_mask = Counter(names[index] for index in drawing.token_map[mask.box.slices][mask.bits].tolist())
+        tokens_in_box = drawing.token_map[mask.box.slices]
+        in_mask = Counter(names[index] for index in tokens_in_box[mask.bits].tolist())
         moving = {name: count for name, count in in_mask.items() if not is_of_part(palette, name, part)}
         if moving:
             moved.update(moving)
@@ -140,7 +146,8 @@ def _move(scope: Scope, masks: Sequence[Mask], part: str) -> dict[str, str]:
         draft.note(f"that piece is {quoted(part)} already")
         return {}
     tokens = TokenEditor(draft, scope.tokens.palettes_with(*moved))
-    correction = correction_for(palette, part, moved, None if scope.is_palette_shared else totals)
+    # Without the totals no token is renamed, which is right if other pictures still need it.
+    correction = correction_for(palette, part, moved, totals=None if scope.is_palette_shared else totals)
     heirs = _write_correction(correction, tokens, dict(zip(scope.sprites, masks)))
     draft.changed += changes
     amount = counted(sum(len(change.pixels) for change in changes), "pixel")
@@ -154,21 +161,23 @@ def _write_correction(correction: Correction, tokens: TokenEditor, masks: dict[O
     draft, old_roles = tokens.draft, tokens.palette.roles
     for gone, kept in correction.merges.items():
         tokens.merge(gone, kept)
-    renamed = tokens.rename_all(correction.renames)
-    # A shade that `ramps` computes is renamed with its base, so its final name may not be the planned name.
+    renamed = tokens.rename_all(correction.renames)  # This maps each old name to the name that it really got.
+    # A shade that a palette's `ramps` field computes is renamed with its base, so it may not get its planned name.
     final_names = {planned: renamed.get(old, old) for old, planned in correction.renames.items()}
     roles = {final_names.get(name, name): role for name, role in correction.roles.items()}
     parents = {final_names.get(name, name): parent for name, parent in correction.parents.items()}
     heirs = {old: final_names.get(new, new) for old, new in correction.heirs.items()}
     # A token that is no longer an anchor loses its relationships about shapes, such as lying within the skin.
     old_anchors = [renamed.get(old, old) for old in correction.renames if old_roles.get(old) is Role.ANCHOR]
-    tokens.set_meanings(roles, parents, [name for name in old_anchors if roles.get(name) is not Role.ANCHOR])
+    former_anchors = [name for name in old_anchors if roles.get(name) is not Role.ANCHOR]
+    tokens.set_meanings(roles, parents, former_anchors)
     tokens.copy_all({new: renamed.get(old, old) for new, old in correction.copies.items()})
 
-    # A token that was merged, or renamed to its heir, has moved already. The pixels of the others are repainted.
+    # The pixels of a token that was merged, or renamed to its heir, have moved already. The others are repainted.
     repainted = {}
     for old, planned in correction.heirs.items():
-        if old not in correction.merges and correction.renames.get(old) != planned:
+        has_moved = old in correction.merges or correction.renames.get(old) == planned
+        if not has_moved:
             repainted[renamed.get(old, old)] = heirs[old]
     for sprite, mask in masks.items():
         moves: dict[str, Mask] = {}

@@ -24,19 +24,24 @@ def snapshot(draft: Draft) -> Snapshot:
     shapes, results = {}, {}
     for item in draft.objects():
         module, definition = draft.module(item.path), draft.definition(item)
+        # An animation has pixels of its own only if it cycles its palette or has a transform.
         if item.kind == "animation" and (definition.cycles or definition.operations):
             frames = animate(module, definition, findings, poses=False).frames
             results[item] = hash(tuple(frame.drawing.pixels.tobytes() for frame in frames))
-        # If pictures of two kinds have one name, only one of them is ever drawn.
-        if item.kind not in PICTURES or module.document.pictures[item.name].span != definition.span:
+        if item.kind not in PICTURES:
             continue
+        if module.document.pictures[item.name].span != definition.span:
+            continue  # A picture of another kind has the same name, and is drawn instead.
         drawn = draft.drawn(item)
         findings += drawn.findings
         if not drawn.drawing:
             continue
         results[item] = hash(drawn.drawing.pixels.tobytes())
-        if item.kind == "sprite" and (not definition.source or (definition.regions and drawn.shapes)):
-            shapes[item] = hash(draft.drawing(item).pixels.tobytes())
+        if item.kind == "sprite":
+            is_derived = definition.source  # This field names the sprite that it is made from.
+            adds_shapes = definition.regions and drawn.shapes  # `shapes` is None after a transform.
+            if not is_derived or adds_shapes:
+                shapes[item] = hash(draft.drawing(item).pixels.tobytes())
     faults = [fault for fault in findings if fault.severity is Severity.ERROR or fault.rule == "undefined_token"]
     return Snapshot(shapes, results, list(dict.fromkeys(faults)))
 
@@ -46,7 +51,7 @@ def new_faults(before: Sequence[Finding], after: Sequence[Finding]) -> list[Find
     increases = Counter(fault.rule for fault in after) - Counter(fault.rule for fault in before)
     old_messages = {fault.message for fault in before}
     faults = [fault for fault in after if fault.rule in increases]
-    return sorted(faults, key=lambda fault: fault.message in old_messages)
+    return sorted(faults, key=lambda fault: fault.message in old_messages)  # False sorts before True.
 
 
 def check_no_worse(before: Snapshot, after: Snapshot, advice: str = "make it by hand") -> None:
@@ -55,7 +60,7 @@ def check_no_worse(before: Snapshot, after: Snapshot, advice: str = "make it by 
 
 
 def check_pixels(draft: Draft, before: Snapshot, after: Snapshot, *, may_change_computed: bool) -> None:
-    """Refuse an edit that changed pixels. If a computed picture, such as a scaled sprite, may change, warn instead."""
+    """Refuse an edit that changed pixels. With `may_change_computed`, only warn of those of, say, a scaled sprite."""
     changed_results = _changed(before.results, after.results)
     forbidden = _changed(before.shapes, after.shapes)
     if not may_change_computed:
@@ -69,4 +74,4 @@ def check_pixels(draft: Draft, before: Snapshot, after: Snapshot, *, may_change_
 
 
 def _changed(before: dict[Object, int], after: dict[Object, int]) -> list[Object]:
-    return [item for item, pixels in before.items() if after.get(item) != pixels]
+    return [item for item, old_hash in before.items() if after.get(item) != old_hash]

@@ -48,7 +48,7 @@ def ask(
 
 
 def token_rows(workspace: Workspace, path: Path, sprite: str | None, options: ImageOptions) -> str:
-    """Return a sprite, by default the first, as source with a map."""
+    """Return the source text of a sprite, by default the first, written as rows of letters."""
     asset = load(workspace, path, options)
     raise_first_error(asset.findings)
     name = sprite or next((drawing.name for drawing in asset.drawings), "")
@@ -58,18 +58,19 @@ def token_rows(workspace: Workspace, path: Path, sprite: str | None, options: Im
 def _chosen(asset: Asset, name: str) -> Drawing:
     drawings = {drawing.name: drawing for drawing in asset.drawings}
     if name not in drawings:
-        advice = did_you_mean(name, drawings) or f"there are {listed(drawings, 20) or 'none'}"
+        advice = did_you_mean(name, drawings) or f"there are {listed(drawings, most=20) or 'none'}"
         raise PxlError(f"there is no sprite {quoted(name)}", advice, rule="unknown_reference")
     return drawings[name]
 
 
 def _braced(token: str) -> str:
-    return f"{{{token}}}"
+    return "{" + token + "}"
 
 
 def _answer(drawing: Drawing, query: Query) -> Answer:
     token_names = [token.name for token in drawing.tokens]
-    names = np.array([*token_names, ERASER], object)[drawing.token_map]  # An empty pixel, -1, takes the last name.
+    name_by_index = np.array([*token_names, ERASER], object)  # An empty pixel has the index -1, so it gets ERASER.
+    names = name_by_index[drawing.token_map]
     width, height = drawing.size
     if query.kind == "grid":
         return {"sprite": drawing.name, "width": width, "height": height, "grid": names.tolist()}
@@ -84,7 +85,7 @@ def _answer(drawing: Drawing, query: Query) -> Answer:
         bounds = [mask.box.left, mask.box.top, mask.box.width, mask.box.height] if mask else None
         return {"token": _braced(token), "bounds": bounds, "pixel_count": len(mask)}
 
-    x, y, *size = query.numbers
+    x, y, *size = query.numbers  # Only a "region" query has a size.
     canvas = Mask.filled(drawing.canvas)
     if (x, y) not in canvas:
         advice = "pixels count from (0, 0), at the top left"
@@ -103,9 +104,9 @@ def _answer(drawing: Drawing, query: Query) -> Answer:
 
 def _listing(workspace: Workspace, asset: Asset) -> Answer:
     """Describe each picture and animation. The fields about written objects are left out for an image."""
-    nodes: dict[tuple[str, str], Any] = (
-        workspace.open_cached(asset.path).document.nodes if is_source(asset.path) else {}
-    )
+    nodes: dict[tuple[str, str], Any] = {}  # The written objects, by type and name.
+    if is_source(asset.path):
+        nodes = workspace.open_cached(asset.path).document.nodes
     sprites, compositions, animations = [], [], []
     for drawing in asset.drawings:
         entry: Answer = {"name": drawing.name, "size": list(drawing.size)}
@@ -115,8 +116,8 @@ def _listing(workspace: Workspace, asset: Asset) -> Answer:
             compositions.append(entry | {"layer_count": len(composition.get("layers", ()))})
             continue
         is_variant = not sprite and ("variant", drawing.name) in nodes
-        entry["format"] = "regions" if drawing.flat is None else "grid"
-        if is_variant or "source" in sprite:
+        entry["format"] = "regions" if drawing.flat is None else "grid"  # `flat` is the map, if it is written as one.
+        if is_variant or "source" in sprite:  # It is made from another picture.
             entry["format"] = "source"
         if isinstance(sprite.get("palette"), str):
             entry["palette"] = sprite["palette"]

@@ -41,11 +41,11 @@ def edit(
     """Make all the edits, in order, or none. Nothing is written.
 
     `sprite` names the picture, frame or palette that is meant. If several objects have that name, `kinds` ranks them.
-    `also` lists more images of the same character, and source files that use this file but would not be searched.
+    `also` lists more images of the same character, and source files that use this one from outside its project.
     """
     report = Report(Edited({}, []), is_one_whole=True)
     with drafting(workspace, path, report) as draft:
-        workspace.checked_config(path)
+        workspace.checked_config(path)  # This raises an error if the project's settings are faulty.
         other_sources = [file for file in also if is_source(file)]
         other_images = [file for file in also if not is_source(file)]
         if is_source(path) and not is_label_file(path):
@@ -55,7 +55,7 @@ def edit(
             target = ImageTarget(draft, [path, *other_images], sprite, options or ImageOptions())
             draft.gather([target.labels.path, *other_sources])
             _apply_all(edits, target)
-            target.labels.finish([edit.part for edit in edits if isinstance(edit, ops.Pointing)])
+            target.labels.finish(named_parts=[edit.part for edit in edits if isinstance(edit, ops.Pointing)])
     return report
 
 
@@ -71,7 +71,7 @@ def differences(workspace: Workspace, texts: Texts) -> dict[Path, list[str]]:
 
 @contextmanager
 def drafting(workspace: Workspace, path: Path, report: Report[Edited]) -> Iterator[Draft]:
-    """The report gets the draft's changes, or else the error that ended the block."""
+    """Yield a new draft. After the block, put its changes into the report, or else the error that the block raised."""
     workspace.refresh()
     draft = Draft(workspace)
     with report.catching(path):
@@ -92,7 +92,7 @@ def _apply_all(edits: Sequence[ops.Edit], target: SourceTarget | ImageTarget) ->
             _edit_token(edit, target)
         after = snapshot(draft)
         check_no_worse(before, after)
-        if not isinstance(edit, ops.SetColor):
+        if not isinstance(edit, ops.SetColor):  # That is the only edit which is meant to change pixels.
             check_pixels(draft, before, after, may_change_computed=not isinstance(edit, ops.Rename))
         before = after
 
@@ -101,7 +101,7 @@ def _edit_pixels(edit: ops.Pointing, target: SourceTarget | ImageTarget) -> None
     sprite, origin = target.sprite_at(edit.point)
     scope = target.scope(sprite)
     before = _Failures.of(scope)
-    heirs = give_to_part(scope, edit, sprite, origin)
+    heirs = give_to_part(scope, edit, sprite, origin)  # For each old token, this has the token that took its pixels.
     _mend_relationships(scope, before, heirs)
     gone = [token for token in heirs if token not in scope.tokens.palette.colors]
     settings.warn_of_lost_tokens(target.draft, target.files, gone)
@@ -109,11 +109,12 @@ def _edit_pixels(edit: ops.Pointing, target: SourceTarget | ImageTarget) -> None
 
 def _edit_token(edit: ops.Edit, target: SourceTarget | ImageTarget) -> None:
     draft = target.draft
-    scope = target.scope(None)
+    scope = target.scope(pointed_at=None)
     tokens = scope.tokens
     match edit:
         case ops.Rename(token, to):
-            for old, new in tokens.rename_all({token: to}).items():
+            renamed = tokens.rename_all({token: to})  # The token's computed shades are renamed with it.
+            for old, new in renamed.items():
                 settings.rename_token(draft, target.files, old, new)
             settings.warn_of_split_part(draft, target.files, token, tokens.palette)
         case ops.SetRole(token, role):
@@ -135,7 +136,7 @@ def _edit_token(edit: ops.Edit, target: SourceTarget | ImageTarget) -> None:
         case ops.Merge(token, into):
             before = _Failures.of(scope)
             tokens.merge(token, into)
-            _mend_relationships(scope, before, {})
+            _mend_relationships(scope, before, heirs={})
             settings.refuse_merge_if_named(draft, target.files, token)
 
 
@@ -158,13 +159,15 @@ def _mend_relationships(scope: Scope, before: _Failures, heirs: Mapping[str, str
     draft = scope.tokens.draft
     failed_before = set()
     for link in before.links:
-        subject = draft.current_name(link.subject, before.rename_count)
-        failed_before.add((subject, link.type, draft.current_name(link.target, before.rename_count)))
+        subject = draft.current_name(link.subject, since=before.rename_count)
+        target = draft.current_name(link.target, since=before.rename_count)
+        failed_before.add((subject, link.type, target))
     for link in _Failures.of(scope).links:
         if (link.subject, link.type, link.target) in failed_before:
             continue
         mended = link._replace(target=heirs.get(link.target, link.target))
-        holds = mended.target != link.subject and not any(fails(drawing, mended) for drawing in scope.drawings())
+        names_itself = mended.target == link.subject
+        holds = not names_itself and not any(fails(drawing, mended) for drawing in scope.drawings())
         scope.tokens.replace_link(link, mended if holds else None)
         outcome = f"now names {quoted(mended.target)}" if holds else "was dropped"
         draft.note(f"{link} no longer held, and {outcome}")

@@ -25,7 +25,7 @@ from pxl.workspace.workspace import Workspace
 
 
 class Stroke(NamedTuple):
-    """The numbers are those of the region's shape of the same name. A flood starts at a point."""
+    """One shape to paint. Its `numbers` are as source writes them for that `kind`. For a flood, they are x and y."""
 
     kind: Literal["points", "rect", "line", "flood", "circle", "ellipse"]
     numbers: Sequence[int]
@@ -35,15 +35,16 @@ class Stroke(NamedTuple):
 def draw(
     workspace: Workspace, path: Path, sprite: str, strokes: Sequence[Stroke], output: Path | None = None
 ) -> Report[Edited]:
-    """Paint each stroke over what is there by then. Nothing is written. The result is for `output`, if given."""
+    """Paint the strokes in order. The report holds the new file, named `output` if given. Nothing is written."""
     report = Report(Edited({}, []))
-    with drafting(workspace, path, report) as draft:
-        workspace.checked_config(path)
+    with drafting(workspace, path, report) as draft:  # At its end, this puts the changed file into the report.
+        workspace.checked_config(path)  # This raises an error if the project's settings are faulty.
         if not is_source(path):
             raise PxlError("only a source file can be drawn on", "make one with pxl import")
         draft.paths = [draft.unique_path(path)]
         before = snapshot(draft)
         target = chosen_object(draft, path, sprite, PICTURES)
+        # A sprite's `source` field names another sprite that it is made from.
         if target not in before.shapes or draft.definition(target).source:
             raise PxlError(f"{quoted(sprite)} has no shapes of its own", "draw on a sprite that it is made from")
         if draft.definition(target).operations:
@@ -52,11 +53,11 @@ def draw(
             _paint(draft, target, stroke)
         check_no_worse(before, snapshot(draft))
     if output and not is_same_place(output, path) and not report.failed:
-        report.outputs = []
+        report.outputs = []  # The original file stays as it is.
         with report.catching(path):
             text = report.data.texts.get(path) or workspace.files.text(path)
             data = encoded_like(moved_text(workspace, text, path, output), workspace.files.read(path))
-            report.outputs = [Output(output, data, str(path))]
+            report.outputs = [Output(output, data, origin=str(path))]
     return report
 
 
@@ -64,7 +65,7 @@ def _paint(draft: Draft, sprite: Object, stroke: Stroke) -> None:
     drawing, token = draft.drawing(sprite), stroke.token
     if token != ERASER and token not in drawing.palette.colors:
         message = f"the palette of {quoted(sprite.name)} has no token {quoted(token)}"
-        advice = did_you_mean(token, drawing.palette.colors) or f"there are {listed(drawing.palette.colors, 12)}"
+        advice = did_you_mean(token, drawing.palette.colors) or f"there are {listed(drawing.palette.colors, most=12)}"
         raise PxlError(message, advice, rule="unknown_reference")
     mask, shape = _pixels(stroke, drawing, draft.module(sprite.path).compat)
     if not mask:
@@ -82,13 +83,13 @@ def _paint(draft: Draft, sprite: Object, stroke: Stroke) -> None:
 
 def _shows(drawing: Drawing, token: str, mask: Mask) -> bool:
     """Return whether every pixel of the mask shows the token. The eraser and a transparent token show as empty."""
-    *_, alpha = drawing.palette.colors.get(token, (0, 0, 0, 0))
-    pixels = showing(drawing, [token]) if alpha else drawing.token_map < 0
-    return Mask.of(pixels).holds(mask)
+    *_, alpha = drawing.palette.colors.get(token, (0, 0, 0, 0))  # The eraser is not in the palette.
+    shows_token = showing(drawing, [token]) if alpha else drawing.token_map < 0
+    return Mask.of(shows_token).holds(mask)
 
 
 def _pixels(stroke: Stroke, drawing: Drawing, compat: bool) -> tuple[Mask, Definition | None]:
-    """Return the pixels that a stroke covers, and its shape as source writes it, or None if it must be traced."""
+    """Return the pixels that a stroke covers, and its shape for the source. That is None if only the pixels will do."""
     kind, numbers = stroke.kind, list(stroke.numbers)
     if kind == "flood":
         x, y = numbers
@@ -100,5 +101,6 @@ def _pixels(stroke: Stroke, drawing: Drawing, compat: bool) -> tuple[Mask, Defin
     value = points if kind in ("points", "line") else numbers
     painter = Painter(drawing.canvas, compat)
     mask = painter.draw(Shape(kind, value), drawing.canvas)
-    stays_on_canvas = painter.reach == drawing.canvas  # Source would be warned of a shape that does not.
-    return mask, {kind: value} if stays_on_canvas else None
+    # `reach` grows to hold what was drawn. A shape that leaves the canvas would get a warning if it were written.
+    stays_on_canvas = painter.reach == drawing.canvas
+    return mask, ({kind: value} if stays_on_canvas else None)

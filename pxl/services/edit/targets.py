@@ -56,13 +56,14 @@ class SourceTarget(NamedTuple):
         return [self.path, *self.draft.texts]
 
     def sprite_at(self, point: Point) -> tuple[Object, Point]:
-        """Return the sprite whose own shapes lie just where the chosen picture shows them, and the origin (0, 0)."""
+        """Return the sprite whose shapes the chosen picture shows, and the origin (0, 0). `point` is not needed."""
         draft = self.draft
         picture = chosen_object(draft, self.path, self.name, PICTURES)
-        *derived, sprite = [picture, *draft.made_from(picture)]
+        chain = [picture, *draft.made_from(picture)]  # Each is made from the next, so the last should have the shapes.
+        *derived, sprite = chain
         if sprite.kind != "sprite" or draft.definition(sprite).source:
             raise PxlError(f"{quoted(picture.name)} has no shapes of its own", "choose a sprite that it is made of")
-        is_transformed = any(draft.definition(item).operations for item in [*derived, sprite])
+        is_transformed = any(draft.definition(item).operations for item in chain)
         adds_regions = any(item.kind == "sprite" and draft.definition(item).regions for item in derived)
         if is_transformed or adds_regions:
             advice = "edit it without its transform"
@@ -79,10 +80,11 @@ class SourceTarget(NamedTuple):
             chosen = chosen_object(draft, self.path, self.name, self.kinds)
         objects = [chosen] if chosen else draft.objects(self.path)
         sprite = chosen if chosen and chosen.kind == "sprite" else None
-        if sprite:  # If it names a palette, the palette of the picture that it is made from is left alone.
-            objects = [item for item in draft.dependencies(sprite) if item.kind == "palette"] or objects
+        if sprite:  # If it names a palette, only that is edited, and not the palette of a picture that it is made from.
+            named_palettes = [item for item in draft.dependencies(sprite) if item.kind == "palette"]
+            objects = named_palettes or objects
         palettes = list(dict.fromkeys(palette for item in objects for palette in draft.palettes_of(item)))
-        tokens = TokenEditor(draft, palettes, None if pointed_at else sprite)
+        tokens = TokenEditor(draft, palettes, sprite=None if pointed_at else sprite)
 
         users = [item for item in draft.objects() if set(palettes).intersection(draft.palettes_of(item))]
         sprites = {}
@@ -94,7 +96,7 @@ class SourceTarget(NamedTuple):
 
 
 class ImageTarget:
-    """The edits of an image apply to its character's label file, which has a sprite for every frame while they last."""
+    """The edits of an image apply to its character's label file. During them, that has a sprite for every frame."""
 
     def __init__(self, draft: Draft, paths: Sequence[Path], name: str | None, options: ImageOptions) -> None:
         character = joined_character(draft.saved, paths, options)
@@ -106,7 +108,7 @@ class ImageTarget:
         self.files = list(dict.fromkeys(frame.path for frame in self.labels.frames))
         save_cutting_flags(draft, character.images, options)
         if not character.label_file:
-            draft.note(f"{self.labels.path} now says what the pixels of {listed(character.images, 3)} mean")
+            draft.note(f"{self.labels.path} now says what the pixels of {listed(character.images, most=3)} mean")
 
     def sprite_at(self, point: Point) -> tuple[Object, Point]:
         """Return the sprite that is pointed at, and the point of the image at which that sprite's canvas begins."""
@@ -114,7 +116,8 @@ class ImageTarget:
         if self._name is None:
             frame, origin = _frame_at(own_frames, point)
         else:
-            frame, origin = self._frame_named(self._name, own_frames + self.labels.frames), (0, 0)
+            frame = self._frame_named(self._name, own_frames + self.labels.frames)  # The image's own frames win.
+            origin = (0, 0)
         if not frame.sprite:
             advice = f"draw it again, or accept the frame as it is with {command(['label', frame.path])}"
             raise PxlError(f"{quoted(frame.name)} has lost an eye", advice)
@@ -139,17 +142,18 @@ class ImageTarget:
         return Scope(TokenEditor(self.draft, [palette]), sprites, is_shared)
 
     def _has_other_users(self, palette: Object) -> bool:
-        """Return whether other art may use this palette file. Outside a project that cannot be known, so it may."""
+        """Return whether other art may use this palette file. When that cannot be known, return True."""
         draft, workspace = self.draft, self.draft.workspace
         config = workspace.config(self._image)
-        setting = config.artwork(self._image).get("palette")
+        setting = config.artwork(self._image).get("palette")  # This is how pxl.toml names the image's palette.
         has_other_sources = set(draft.paths) != {palette.path, self.labels.path}
         has_sprites = any(item.kind != "palette" for item in draft.objects(palette.path))
         if not config.root or not setting or has_other_sources or has_sprites:
             return True
-        images = walk(config.root, IMAGE_SUFFIXES, [], workspace.is_output, workspace.files)
+        images = walk(config.root, IMAGE_SUFFIXES, findings=[], skips=workspace.is_output, files=workspace.files)
         own = set(map(identity, self.files))
-        return any(identity(image) not in own and config.artwork(image).get("palette") == setting for image in images)
+        other_images = (image for image in images if identity(image) not in own)
+        return any(config.artwork(image).get("palette") == setting for image in other_images)
 
 
 def _frame_at(frames: Sequence[NamedFrame], point: Point) -> tuple[NamedFrame, Point]:
@@ -158,7 +162,7 @@ def _frame_at(frames: Sequence[NamedFrame], point: Point) -> tuple[NamedFrame, P
         packed = frame.packed
         if not packed:
             return frame, (0, 0)
-        if not packed.from_sheet(point):
+        if not packed.from_sheet(point):  # The point is outside this cell.
             continue
         if packed.turns:
             advice = f"choose it with --sprite {frame.name}, and count from its own top left"
