@@ -43,7 +43,7 @@ class Bitmap:
     declared: Sequence[RGBA] = ()  # The colours of its palette, which are never reported as slips.
     # For each colour, the number of the character's frames that have it.
     frames_with_color: Mapping[int, int] = field(default_factory=dict)
-    original: Drawing | None = None  # For a swap, the most similar frame of the original character.
+    original: Drawing | None = None  # For a swap, the original character's most similar frame of this size.
 
     @classmethod
     def of(cls, drawing: Drawing) -> "Bitmap":

@@ -109,7 +109,8 @@ class Earlier:
         old_sprite = self._sprites.get((sprite.frame, sprite.origin))
         if not old_sprite or np.array_equal(old_sprite.pixels, sprite.pixels):
             return findings
-        old_findings = selection.check_pixels(replace(sprite, pixels=old_sprite.pixels))
+        original = sprite.original if sprite.size == old_sprite.size else None  # It was chosen to fit the new size.
+        old_findings = selection.check_pixels(replace(sprite, pixels=old_sprite.pixels, original=original))
 
         def is_new(finding: Finding) -> bool:
             return _is_new_since(finding, sprite, old_sprite, old_findings) and not self._had_flaw(finding, sprite)
