@@ -212,6 +212,12 @@ class Repository:
         names = re.findall(rb"^commit (\w+\n)", objects, re.MULTILINE)
         return list(_log(self.top, "--topo-order", "--reverse", "--stdin", stdin=b"".join(names))) if names else []
 
+    def deleted_by(self, commit: Commit) -> Iterator[str]:
+        """Yield the paths that any parent had, and that the commit deleted rather than moved unchanged."""
+        for parent in commit.parents:  # A merge's `changes` leave out a deleted file that one parent lacked.
+            arguments = ("-r", "-z", "-M100%", "--diff-filter=D", "--name-only", parent, commit.name, "--")
+            yield from filter(None, os.fsdecode(_git(self.top, "diff-tree", *arguments)).split("\0"))
+
     def submodules(self) -> list["Repository"]:
         """Return the submodules that are checked out."""
         folders = _git(self.top, "submodule", "foreach", "--quiet", "--recursive", 'printf "%s\\0" "$displaypath"')

@@ -225,3 +225,13 @@ def test_a_copy_from_a_submodule():
     git("submodule", "add", "-q", "./vendor", "vendor")
     drew(figure(3))
     assert needs_the_colorist(converted())
+
+
+def test_a_merge_that_replaces_a_file_which_only_one_parent_had():
+    git("switch", "-qc", "theirs")
+    drew(figure(3), "draft.png", by="colorist")
+    git("switch", "-q", "main")
+    git("merge", "-q", "--no-ff", "--no-commit", "theirs")
+    Path("draft.png").unlink()
+    drew(OWN)
+    assert needs_the_colorist(converted())

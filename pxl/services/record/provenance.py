@@ -185,12 +185,7 @@ def _related_paths(repository: Repository, commits: Sequence[Commit], search: _S
     first_commit = search.commits[0] if search.commits else None
     for commit in commits:
         if commit.name == first_commit:
-            new_blobs = {revision.blob for revision in commit.changes}
-            for revision, old_blobs in commit.changes.items():
-                was_deleted = revision.blob is None
-                was_only_moved = not new_blobs.isdisjoint(old_blobs)
-                if was_deleted and not was_only_moved:
-                    related.add(repository.top / revision.path)
+            related.update(repository.top / path for path in repository.deleted_by(commit))
     return related
 
 
