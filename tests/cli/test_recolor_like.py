@@ -261,9 +261,9 @@ def test_the_sheet_shows_each_character_with_the_most_doubtful_first():
     write("pxl.toml", Path("pxl.toml").read_text() + '[atlases.all]\nsources = ["**"]\nnames = "path"')
     save("art/zinc.png", ".g. ggg")
     rows = sheet_of("build", "--sheet", "sheet.png")
-    assert list(rows) == ["art/zinc.png", "art/unsure/boy_front.png", "art/boy_back.png"]
-    assert rows["art/unsure/boy_front.png"] == ["as drawn", "punk", "dark", "shirt: 60% sure"]
-    assert {"nothing changes", "has no hair", "has no shirt"} <= set(rows["art/zinc.png"])
+    assert list(rows) == ["zinc", "boy (art/unsure/boy_front.png)", "boy (art/boy_back.png)"]
+    assert rows["boy (art/unsure/boy_front.png)"] == ["as drawn", "punk", "dark", "shirt: 60% sure"]
+    assert {"nothing changes", "has no hair", "has no shirt"} <= set(rows["zinc"])
     assert colors(painted("HhGT", PUNK | {"T": "#123"})) <= colors(rgba("sheet.png"))
     assert "sheet.png" not in built("--sheet", "sheet.png").out
 
@@ -273,7 +273,7 @@ def test_recolor_draws_the_sheet_from_the_art_as_it_was_and_never_over_art():
     assert pxl("recolor", "art", "--hues", 2, "-o", "out/", "--sheet", "punk.png").status == 1
     assert np.array_equal(rgba("punk.png"), punk())
     rows = sheet_of("recolor", "art", *LIKE, "-o", "art/", "--force", "--sheet", "sheet.png")
-    assert rows == {"art/boy_back.png": ["as drawn", "recolored"]}
+    assert rows == {"boy": ["as drawn", "recolored"]}
     assert colors(painted("G")) | colors(painted("G", PUNK)) <= colors(rgba("sheet.png"))
 
 

@@ -1,5 +1,6 @@
 """One picture of characters, their views and their variants, to judge them by. The most doubtful come first."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from heapq import nlargest
@@ -22,6 +23,7 @@ from pxl.semantics.parts import MATERIALS, part_of
 from pxl.services.report import Output, Report
 from pxl.services.transform.examples import imitation
 from pxl.services.transform.recolor import Recoloring
+from pxl.workspace.characters import Character
 from pxl.workspace.discovery import is_source
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import load
@@ -55,7 +57,11 @@ def variant_sheet(
 ) -> Report[None]:
     """Draw each file in each of its named variants. The picture is returned as an output, and is not written."""
     characters = _recolor_by_character(workspace, files, images)
-    scored_rows = [_row(title, variants) for title, variants in characters.items()]
+    name_counts = Counter(name for name, _ in characters)
+    scored_rows = []
+    for (name, first_file), variants in characters.items():
+        title = name if name_counts[name] == 1 else f"{name} ({json_path(first_file)})"
+        scored_rows.append(_row(title, variants))
     scored_rows.sort(key=itemgetter(0), reverse=True)  # The greatest doubt comes first.
     rows = [row for _, row in scored_rows[:_MAX_CHARACTERS]]
     report = Report(None)
@@ -70,17 +76,17 @@ def variant_sheet(
 
 def _recolor_by_character(
     workspace: Workspace, files: Iterable[tuple[Path, Mapping[str, Recoloring]]], images: ImageOptions
-) -> dict[str, _Variants]:
-    """Recolour each file. Group the results by the first file of their character, and then by variant."""
-    characters: dict[str, _Variants] = {}
+) -> dict[tuple[str, Path], _Variants]:
+    """Recolour each file. Group the results by the name and first file of their character, and then by variant."""
+    characters: dict[tuple[str, Path], _Variants] = {}
     for file, changes in files:
         with suppress(PxlError):  # The error is reported when this file's own outputs are made.
             asset = load(workspace, file, images)
             if not asset.drawings:
                 continue
-            first_file = file if is_source(file) else workspace.characters(images).of(file).images[0]
+            character = Character(file.stem, (file,)) if is_source(file) else workspace.characters(images).of(file)
             for name, change in changes.items():
-                variants = characters.setdefault(json_path(first_file), {})
+                variants = characters.setdefault((character.name, character.images[0]), {})
                 variants.setdefault(name, []).append(_Result(asset, change, change(asset)))
     return characters
 
