@@ -295,3 +295,12 @@ def test_a_blank_placeholder_is_left_whole():
     save("hero.png", np.zeros((5, 12, 4), np.uint8))
     write("hero.tsx", '<tileset tilewidth="4" tileheight="5"><image source="hero.png"/></tileset>')
     assert pxl("validate", "hero.png").status == 0
+
+
+@pytest.mark.parametrize("name", ["hero.json", "hero.atlas", "hero.tsx", "hero.png.meta"])
+def test_an_empty_description_is_named(name):
+    strip(), write(name, "")
+    run = pxl("show", "hero.png")
+    assert run.status == 1 and name in run.err and "this file is empty" in run.err
+    write("pxl.toml", '[artwork."hero.png"]\nframes_from = false')
+    assert pxl("show", "hero.png").status == 0

@@ -27,6 +27,8 @@ def read_sheet_data(content: bytes, path: Path, size: Size) -> list[SheetData]:
     if path.suffix.lower() not in _FORMATS:
         return []
     module_name, title, signature = _FORMATS[path.suffix.lower()]
+    if not content.strip():  # An export that failed may leave such a file.
+        raise unreadable(path, f"this file is empty, so it cannot be read as {title}", f"export it again, {WITHOUT_IT}")
     if content.startswith(b"version https://git-lfs"):
         raise unreadable(path, "this is a Git LFS pointer, not the file itself", f"run git lfs pull, {WITHOUT_IT}")
     if not re.search(signature, content.replace(b"\0", b"")):  # UTF-16 has zeros between its letters.
