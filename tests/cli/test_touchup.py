@@ -192,3 +192,8 @@ def test_a_size_is_written_as_for_scale():
     save("art/run.png", "rrrr rrrr bbbb bbbb")
     assert pxl("touchup", "art/run.png", "--by", "50%").status == 0
     assert Path(TOUCHUP).is_file()
+
+
+def test_a_factor_of_one_is_refused():
+    run = pxl("touchup", save("gem.png", "rr bb"), "--by", 1)
+    assert run.status == 2 and "1 scales nothing" in run.err

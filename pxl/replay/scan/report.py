@@ -171,7 +171,7 @@ class _Report:
         if "ops" not in record:
             yield "no replay" if record.get("missing") else "not scanned"
             return
-        yield f"v{record['version']}" if isinstance(record["version"], int) else record["version"]
+        yield f"v{record['version']}"
         yield counted(record["ops"], "op")
         if record["size"]:
             size = "{}×{}".format(*record["size"])

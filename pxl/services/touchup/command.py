@@ -28,8 +28,8 @@ from pxl.workspace.workspace import Workspace
 
 def start_touchups(workspace: Workspace, paths: Sequence[Path], by: float | None, sprite: str | None) -> Report[None]:
     """Start touch-ups for the sprites that lack one, at the scale factor `by` or at each that the project builds."""
-    if by == 1:  # The factor 1 scales nothing, so the artist should paint on the original itself.
-        raise UsageError("at its own size, paint the original", "--by")
+    if by == 1:
+        raise UsageError("1 scales nothing, so there is nothing to touch up; give a factor such as 0.5", "--by")
     with checking("--by"):
         Sizing(1 if by is None else by).scaling()  # This raises if the size is not allowed.
     report = Report(None)
