@@ -4,6 +4,7 @@ from pxl.diagnostics import PxlError
 
 SOURCE_BYTES = 64 << 20
 NESTING = 128
+GLOBS = 4096  # The globs that the braces of one glob stand for.
 COORDINATE = 1_000_000
 SPRITE_SIDE = 4096
 IMAGE_SIDE = 8192

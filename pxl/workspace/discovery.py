@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
-from pxl.diagnostics import Finding, Span
+from pxl import limits
+from pxl.diagnostics import Finding, Span, quoted
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.workspace.files import DISK, Files
 
@@ -133,16 +134,24 @@ def escape_glob(name: str) -> str:
 
 @lru_cache(1024)
 def alternatives(glob: str) -> list[str]:
-    """Expand the first pair of braces that has a comma in it.
+    """Expand each pair of braces that has a comma in it.
 
-    >>> alternatives("art/{bat,rat_*}.png"), alternatives("{a}.png"), alternatives(escape_glob("{a,b}.png"))
-    (['art/bat.png', 'art/rat_*.png'], ['{a}.png'], ['[{]a,b[}].png'])
+    >>> alternatives("{bat,rat}_{1,2}"), alternatives("{a}.png"), alternatives(escape_glob("{a,b}.png"))
+    (['bat_1', 'bat_2', 'rat_1', 'rat_2'], ['{a}.png'], ['[{]a,b[}].png'])
     """
-    braces = re.search(r"\{(?!\])(?P<names>[^{},]*,[^{}]*)\}", glob)  # The brace in "[{]" is escaped.
-    if not braces:
-        return [glob]
-    before, after = glob[: braces.start()], glob[braces.end() :]
-    return [before + name + after for name in braces["names"].split(",")]
+    expanded: list[str] = []
+    waiting = [glob]
+    while waiting:
+        current = waiting.pop()
+        braces = re.search(r"\{(?!\])(?P<names>[^{},]*,[^{}]*)\}", current)  # The brace in "[{]" is escaped.
+        if braces:
+            before, after = current[: braces.start()], current[braces.end() :]
+            waiting += [before + name + after for name in reversed(braces["names"].split(","))]
+        else:
+            expanded.append(current)
+        if len(expanded) + len(waiting) > limits.GLOBS:
+            raise limits.exceeded(f"the braces of {quoted(glob)} give more than the limit of {limits.GLOBS:,} globs")
+    return list(dict.fromkeys(expanded))  # Nested braces give repeats.
 
 
 def matches(glob: str, path: Path, base: Path) -> bool:
