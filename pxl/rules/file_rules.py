@@ -108,6 +108,10 @@ _HELP = {
         If the art was renamed, rename the glob; if it was deleted, delete the line. Where the line
         demands nothing, this is only a note.
         """,
+    "missing_art": """A label file, or a glob in `[artwork]` that gives no palette, names no image.
+
+        Rename it with its art, or delete it. This is only a note, unless the glob's line demands something.
+        """,
     "stale_source": """An image and the source beside it differ, and the project's build takes both.
 
         The build would fail. If the image was repainted, run `pxl import IMAGE --update`. If the

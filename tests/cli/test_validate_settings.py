@@ -16,9 +16,12 @@ def failing(*paths):
 @pytest.mark.parametrize(
     ("table", "rules"),
     [
-        ('[artwork."heros/*"]\nsize = "4x4"', ["lost_palette"]),
+        ('[artwork."heros/*"]\nsize = "4x4"', ["missing_art"]),
+        ('[artwork."heros/*"]\npalette = "@pico8"', ["lost_palette"]),
+        ('[artwork."{Ti,Ti}{le,le}.{png,png}"]\nsize = "8x8"', ["wrong_size"]),
+        ('[atlases.a]\nsources = ["{Ti,Ty}{l,{m,n}}*"]', []),
         ('[artwork."heros/*"]\nsize = "4x4"\ninferred = true', []),
-        ('[artwork."{Tile,Tyle}.png"]\nsize = "4x4"', ["lost_palette"]),
+        ('[artwork."{Tile,Tyle}.png"]\nsize = "4x4"', ["missing_art"]),
         ('[artwork."*.png"]\nsize = "8x8"', ["wrong_size"]),
         ('[artwork."Tile.PNG"]\nanimations.fly = { row = 0 }', ["unknown_field"]),
         ('[artwork."Tile.PNG"]\ngrid = "3x4"', ["cell_mismatch"]),
@@ -46,3 +49,11 @@ def test_a_pose_past_a_limit_is_found():
     keyframes = '{ from: { sprite: "dot" }, to: { transform: "translateX(90000px)" } }'
     write("dot.pxl", DOT + f'{{ type: "animation", name: "fly", duration: 200, keyframes: {keyframes} }}')
     assert failing() == ["limit_exceeded"]
+
+
+@pytest.mark.parametrize("table", ['[artwork."GLOB"]\nsize = "4x4"', '[atlases.a]\nsources = ["GLOB"]'])
+@pytest.mark.parametrize("command", ["validate", "build"])
+def test_braces_that_give_too_many_globs_are_refused(table, command):
+    write("pxl.toml", table.replace("GLOB", "{a,b}" * 40)), save("tile.png", TILE)
+    run = pxl(command)
+    assert run.status != 0 and "the limit of 4,096 globs" in run.said

@@ -124,3 +124,30 @@ def test_a_commit_is_told_and_not_stopped_unless_it_changes_the_swap_too():
     save("art/blond_front.png", painted(CAPPED, BLOND))
     git("add", "-A")
     assert notes("--staged") == []
+
+
+@needs_git
+def test_the_review_says_whose_swap_a_new_character_is():
+    boy(has_boots=False), git("init", "-q"), commit("Art")
+    for view, rows in VIEWS.items():
+        save(f"art/boy_blond_{view}.png", painted(rows, BLOND))
+    [character] = pxl("diff", "--since", "HEAD", "--json").json["characters"]
+    assert character["summary"][0].endswith(".png: boy with other hair colours.")
+
+
+def unused_labels(*flags):
+    report = pxl("validate", "--json", *flags).json
+    return [Path(note["file"]).name for note in report["notes"] if note["type"] == "missing_art"]
+
+
+@needs_git
+def test_a_label_file_is_noted_once_no_image_or_swap_uses_it():
+    swaps = swapped(views=["front"])
+    git("init", "-q"), commit("Art")
+    Path("art/boy_front.png").rename("art/lad_front.png")
+    assert unused_labels() == []
+    Path("art/lad_front.png").unlink()
+    assert unused_labels() == []
+    commit("Only the swap is left")
+    swaps[0].unlink(), git("add", "-A")
+    assert unused_labels() == unused_labels("--staged") == ["blond_front.labels.pxl"]

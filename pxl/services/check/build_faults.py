@@ -47,7 +47,8 @@ def unmatched_settings(workspace: Workspace, config: Config, files: Sequence[Pat
         message = f"in [artwork], {quoted(glob)} names no image"
         advice = "rename it with its art, or delete it"
         span = config.span_of("artwork", key)
-        yield Finding("lost_palette", span, message, advice, is_note=not is_demand, about=(glob,))
+        rule = "lost_palette" if "palette" in table else "missing_art"
+        yield Finding(rule, span, message, advice, is_note=not is_demand, about=(glob,))
     for table in source_tables(config):
         yield from _unmatched_sources(config, table, art)
     try:
@@ -61,6 +62,19 @@ def unmatched_settings(workspace: Workspace, config: Config, files: Sequence[Pat
                 yield from _unknown_subjects(workspace, config, variant, art)
     except PxlError as error:
         yield error.finding(Span.of_file(config.source.name))
+
+
+def unused_label_files(workspace: Workspace, paths: Iterable[Path]) -> Iterator[Finding]:
+    """Report each of these label files whose images are all gone, unless renamed images or a swap still use it."""
+    label_files = workspace.label_files
+    for path in dict.fromkeys(paths):
+        listed_images = label_files.mentions(path.parent).get(path, [])
+        if any(map(workspace.files.is_file, listed_images)) or label_files.swaps_of(path):
+            continue
+        with suppress(PxlError):  # A damaged label file gets its own finding.
+            if not workspace.characters(ImageOptions()).labelled_by(label_files.open(path)).images:
+                message = "none of the images that this file labels exists"
+                yield Finding("missing_art", Span.of_file(path), message, "move it to them, or delete it", is_note=True)
 
 
 def _unmatched_companions(workspace: Workspace, config: Config, art: Sequence[Path]) -> Iterator[Finding]:

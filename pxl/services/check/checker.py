@@ -29,6 +29,7 @@ from pxl.services.check.build_faults import (
     name_clashes,
     stale_sources,
     unmatched_settings,
+    unused_label_files,
 )
 from pxl.services.check.change import Change, open_change
 from pxl.services.check.inspection import Checked, Inspection, distinct_findings
@@ -209,6 +210,12 @@ def check_paths(
     if change and change.paths is not None:
         settings_files = [root / FILE_NAME for root in roots]
         report.findings = _without_notes_elsewhere(report.findings, [*change.paths, *settings_files])
+        # Deleting images may leave their label file unused, though the change has not touched it.
+        deleted = [path for path in change.paths if not workspace.files.is_file(path)]
+        included += [label_file for path in deleted for label_file in workspace.label_files.mentioning(path)]
+    label_files = [path for path in included if is_label_file(path) and not workspace.config(path).excludes(path)]
+    for finding in unused_label_files(workspace, label_files):
+        report.findings += checker.selection_for(Path(finding.file)).findings_to_report([finding])
     return checker.finish_report(report, roots)
 
 

@@ -148,7 +148,7 @@ def next_steps(
 
 
 def _should_offer_to_accept(finding: Finding, checker: Checker) -> bool:
-    is_slip_in_settings = Path(finding.file).name == FILE_NAME and finding.rule != "lost_palette"
+    is_slip_in_settings = Path(finding.file).name == FILE_NAME and finding.rule not in ("lost_palette", "missing_art")
     if is_slip_in_settings or not checker.use_baseline:
         return False
     return can_accept(checker.workspace, finding) or is_broken_sequence(finding)

@@ -16,6 +16,7 @@ from pxl.rules.selection import Selection
 from pxl.semantics.animation import Animation
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
+from pxl.semantics.parts import part_of
 from pxl.services.batch import Run
 from pxl.services.check.change import Change
 from pxl.services.check.checker import Checker, check_paths
@@ -79,6 +80,7 @@ class FileChange:
 class CharacterChange:
     name: str
     files: list[FileChange] = field(default_factory=list)
+    as_swap: str = ""  # For an added swap, words such as "elf with other hair colours".
     sentences: list[Sentence] = field(default_factory=list)
     animations: list[AnimationPair] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)  # The gravest comes first.
@@ -151,6 +153,8 @@ def _changed_characters(
         characters.setdefault(key, CharacterChange(name)).files.append(file)
     for character in characters.values():
         character.animations = list(_changed_animations(character, then, now, images))
+        if character.status == "added":
+            character.as_swap = _as_swap(character.files[0].path, now, images)
         character.sentences = list(_sentences(character))
     return sorted(characters.values(), key=lambda character: _STATUS_ORDER.index(character.status))
 
@@ -263,6 +267,19 @@ def _character(file: FileChange, workspace: Workspace, images: ImageOptions) -> 
     return file.path, file.path.stem
 
 
+def _as_swap(path: Path, workspace: Workspace, images: ImageOptions) -> str:
+    """Say whose swap an image is, and in which parts the two differ. The text is empty for any other file."""
+    with suppress(PxlError):  # A damaged label file has a finding of its own.
+        swap = None if is_source(path) else workspace.characters(images).label_file(path)
+        if swap and swap.original:
+            old_colors = swap.original.token_colors
+            parts = {part_of(token) for token, color in swap.token_colors.items() if color != old_colors[token]}
+            named_parts = sorted(part for part in parts if part)
+            colors = f"{in_words(named_parts)} colours" if named_parts else "colours"
+            return f"{swap.original.name} with other {colors}"
+    return ""
+
+
 def _changed_animations(
     character: CharacterChange, then: Workspace, now: Workspace, images: ImageOptions
 ) -> Iterator[AnimationPair]:
@@ -302,7 +319,7 @@ def _played(animation: Animation | None) -> list[tuple[bytes, int]]:
 
 def _sentences(character: CharacterChange) -> Iterator[Sentence]:
     yield from _frame_sentences(character)
-    yield from _file_sentences(character.files)
+    yield from _file_sentences(character)
     by_lengths: dict[tuple[int, int], list[str]] = {}
     for name, old, new in character.animations:
         if old and new and len(old.frames) != len(new.frames):
@@ -334,11 +351,13 @@ def _frame_sentences(character: CharacterChange) -> Iterator[Sentence]:
             yield Sentence(f"{verb} {_names_or_count(names, 'frame')}.")
 
 
-def _file_sentences(files: Sequence[FileChange]) -> Iterator[Sentence]:
+def _file_sentences(character: CharacterChange) -> Iterator[Sentence]:
+    files = character.files
     for status, template in _WORDS_OF_FILES.items():
         names = [file.path.name for file in files if file.status == status]
         if names:
-            yield Sentence(template.format(_names_or_count(names, "file")))
+            swap = f": {character.as_swap}" if status == "added" and character.as_swap else ""
+            yield Sentence(template.format(_names_or_count(names, "file") + swap))
     for problem in dict.fromkeys(file.problem for file in files if file.problem):
         names = [file.path.name for file in files if file.problem == problem]
         yield Sentence(f"Did not compare {_names_or_count(names, 'file')}: {problem}.")
