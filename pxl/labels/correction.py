@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pxl.color.oklab import lightness
 from pxl.color.rgba import RGBA
 from pxl.semantics.palette import Palette, Role
-from pxl.semantics.parts import Namer
+from pxl.semantics.parts import Namer, part_of
 
 # Any other part is a material: a fill with its shades.
 _ROLES = {"outline": Role.BOUNDARY, "eye": Role.ANCHOR, "pupil": Role.ANCHOR, "mouth": Role.ANCHOR}
@@ -61,6 +61,10 @@ class _Planner:
         self.moved = moved
         self.totals = totals
         self.role = role_of_part(part, palette)
+        # A new name that is no known part says nothing about the role, so an anchor stays one.
+        [(commonest, _)] = moved.most_common(1)
+        if palette.roles.get(commonest) is Role.ANCHOR and part not in palette.colors and not part_of(part):
+            self.role = Role.ANCHOR
         self.result = Correction()
         # The first incoming token may become the part's base, so bases go before shades, and outlines go last.
         self.incoming = [name for name, count in moved.most_common() if count and not is_of_part(palette, name, part)]

@@ -11,6 +11,7 @@ from pxl.geometry.alignment import shifted
 from pxl.geometry.flood import pieces
 from pxl.geometry.mask import EMPTY, Bits, Ints, Mask, grow, union
 from pxl.labels.carry import Frame, Match
+from pxl.labels.pointing import pieces_touching
 from pxl.semantics.palette import Palette, Role
 from pxl.semantics.parts import part_of
 
@@ -28,14 +29,23 @@ class FaceTokens:
         tokens = palette.tokens
         self.is_anchor = np.array([token.role is Role.ANCHOR for token in tokens] + [False])
         self.is_eye = self.is_anchor & np.array([part_of(token.name) == "eye" for token in tokens] + [False])
+        self.has_own_name = self.is_anchor & np.array([not part_of(token.name) for token in tokens] + [False])
         self.is_skin = ~self.is_anchor & np.array([part_of(token.name) == "skin" for token in tokens] + [False])
         # Ink is any token that an eyelid or an eye could be drawn with: an anchor or an outline.
         self.is_ink = self.is_anchor | np.array([token.role is Role.BOUNDARY for token in tokens] + [False])
 
+    def eyes(self, tokens: Ints) -> Bits:
+        """Return the pixels of the eyes. They include anchors in the face that have other names, such as `glasses`."""
+        eyes, others = self.is_eye[tokens], self.has_own_name[tokens]
+        if not others.any():
+            return np.asarray(eyes)
+        at_eye_level = eyes.any(axis=1, keepdims=True) | ~eyes.any()
+        return pieces_touching(eyes | others, near=eyes | (at_eye_level & grow(self.is_skin[tokens])))
+
     def features(self, tokens: Ints) -> list[Mask]:
         """Return each eye. If there is none, return each anchor beside the skin, which may be a mislabelled eye."""
         if self.is_eye[tokens].any():
-            return list(pieces(Mask.of(self.is_eye[tokens])))
+            return list(pieces(Mask.of(self.eyes(tokens))))
         anchors = Mask.of(self.is_anchor[tokens])
         near_skin = Mask.of(grow(self.is_skin[tokens]))
         if not anchors or not near_skin:

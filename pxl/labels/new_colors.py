@@ -10,9 +10,9 @@ from pxl.color.names import color_name
 from pxl.color.oklab import Floats, oklab
 from pxl.color.pixels import Colors, Pixels, packed, unpacked
 from pxl.color.rgba import RGBA
-from pxl.geometry.mask import Bits, Ints, Mask
+from pxl.geometry.mask import Bits, Ints, Mask, grow
 from pxl.labels.correction import shade_role
-from pxl.labels.labelling import Labelling, by_color
+from pxl.labels.labelling import Labelling, by_color, packed_colors
 from pxl.semantics.palette import Palette, Relation, Relationship, Role
 from pxl.semantics.parts import Namer
 
@@ -22,6 +22,24 @@ _SHADE_DISTANCE = 0.09
 _SHADE_WEIGHTS = (0.5, 1, 1)
 _LARGEST_DETAIL = 4  # A new colour with at most this many pixels in each frame is a detail, unless it is a shade.
 _MOST_STUDIED = 256  # More new colours than this come from a blur or a photo, and only get names.
+
+
+def replaced_colors(palette: Palette, tokens: Ints, colors: Colors) -> list[tuple[str, int]]:
+    """Compare a stored frame's tokens with its present `colors`. Return each token that has a new colour, with that."""
+    is_anchor = np.array([token.role is Role.ANCHOR for token in palette.tokens] + [False])[tokens]
+    old_colors = packed_colors([*palette.colors.values(), (0, 0, 0, 0)])
+    replaced = []
+    for index in np.unique(tokens[tokens >= 0]).tolist():
+        token, place = palette.tokens[index], tokens == index
+        [(color, count)] = Counter(colors[place].tolist()).most_common(1)
+        if color in old_colors or count < _REPLACED * place.sum():
+            continue
+        # A part of an eye that takes the colour of a material which it used to differ from has been painted over.
+        is_merged = color in colors[~is_anchor & (old_colors[tokens] != old_colors[index])]
+        has_rest_of_eye = (grow(place) & is_anchor & (colors != color)).any()
+        if not (token.role is Role.ANCHOR and is_merged and has_rest_of_eye):
+            replaced.append((token.name, color))
+    return replaced
 
 
 def with_new_colors(

@@ -110,6 +110,10 @@ def face_of(drawing: Drawing) -> Bits:
     return pieces_touching(_pixels_of_part(drawing, "skin"), near=grow(_pixels_of_part(drawing, "eye")))
 
 
+def eyes_of(drawing: Drawing) -> Mask:
+    return Mask.of(_pixels_of_part(drawing, "eye"))
+
+
 def piece_at(drawing: Drawing, point: Point, tokens: Collection[str]) -> Mask:
     """Return the joined pixels of these tokens at the point. An inner line is taken without the figure's outline."""
     x, y = point

@@ -6,11 +6,12 @@ import numpy as np
 
 from pxl.color.oklab import Floats
 from pxl.color.pixels import array_key, packed
+from pxl.geometry.alignment import align
 from pxl.geometry.flood import number_pieces
 from pxl.geometry.mask import Bits, Ints, Mask, grow
-from pxl.labels.carry import Carried, Frame, Reference, References, carry
+from pxl.labels.carry import Carried, Frame, Match, Reference, References, carry
 from pxl.labels.likeness import likeness
-from pxl.labels.pointing import face_of, pieces_touching, showing
+from pxl.labels.pointing import eyes_of, face_of, pieces_touching, showing
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Role
 
@@ -38,6 +39,7 @@ def find_in_frames(shown: Drawing, chosen: Sequence[Mask], drawings: Sequence[Dr
     tokens = {shown.tokens[index].name for index in np.unique(shown.token_map[is_chosen]).tolist()}
     colors = set(first.colors[is_chosen].tolist())
     is_in_face = face_of(shown)[is_chosen].any()
+    brow_height = _brow_height(shown, is_chosen)
 
     frames = {drawing: Frame(packed(drawing.pixels)) for drawing in drawings if drawing is not shown}
     searched = References()
@@ -54,9 +56,20 @@ def find_in_frames(shown: Drawing, chosen: Sequence[Mask], drawings: Sequence[Dr
             best_match = searched.best_matches(frame, _SAME_POSE)[0]
             carried = carry(best_match, frame)
             marks = _clean_marks(carried, drawing, tokens)
+            if not marks.any():  # A step may be mirrored while a badge stays on its side.
+                shifts, _ = align(first, frame)
+                carried = carry(Match(first, shifts, score=0), frame)
+                is_where_it_was_chosen = np.array_equal(carried.labels > 0, carried.under > 0)
+                if is_where_it_was_chosen:
+                    marks = _clean_marks(carried, drawing, tokens)
             # Hair that is corrected in a back view must not be carried onto the face of a front view.
             if not is_in_face:
                 marks[face_of(drawing) & ~carried.in_place] = 0
+            # Nor is a beard carried onto the back of the head.
+            if brow_height and not eyes_of(drawing):
+                brow = frame.painted.copy()
+                brow[frame.box.top + brow_height :] = False
+                marks[pieces_touching(showing(drawing, tokens), near=brow) & ~carried.in_place] = 0
             # A frame that lacks the piece is no use as a reference for the next frame.
             if marks.any():
                 searched.add(Reference(frame.colors, marks, in_mirror))
@@ -65,14 +78,19 @@ def find_in_frames(shown: Drawing, chosen: Sequence[Mask], drawings: Sequence[Dr
     return [[Mask.of(marks_by_drawing[drawing] == number) for number in numbers] for drawing in drawings]
 
 
+def _brow_height(drawing: Drawing, piece: Bits) -> int:
+    """If the piece touches the face and lies wholly below the brow, return how many rows are above the eyes, or 0."""
+    eyes = eyes_of(drawing)
+    if not eyes or piece[: eyes.box.top].any() or not (grow(face_of(drawing)) & piece).any():
+        return 0
+    return eyes.box.top - Mask.of(drawing.token_map >= 0).box.top
+
+
 def _clean_marks(carried: Carried, drawing: Drawing, tokens: set[str]) -> Ints:
     """Return the carried marks, extended to whole pieces, and without those that lie far from the piece's old place."""
     figure = Mask.of(drawing.token_map >= 0).box
     old_place = carried.under > 0  # These pixels are marked in the reference, when it is laid over this frame.
     reach = max(1, round(_REACH * max(figure.width, figure.height)))
-    near_old_place = old_place
-    for _ in range(reach):
-        near_old_place = grow(near_old_place, corners=True)
     is_marked = carried.labels > 0
     kept = is_marked & carried.in_place  # A mark is sure where the pixel and its surroundings are unchanged.
 
@@ -85,13 +103,23 @@ def _clean_marks(carried: Carried, drawing: Drawing, tokens: set[str]) -> Ints:
     is_whole = ~was_cut & (marked_share >= _MOSTLY)
     is_partial = ~was_cut & ~is_whole & ((marked_share > _PARTLY) | has_sure_mark)
     kept |= was_cut & is_marked & grow(old_place)
-    kept |= pieces_touching(is_whole | (is_partial & is_marked), near_old_place)
+    candidates = is_whole | (is_partial & is_marked)
+    # A piece above or below the old place counts only if it has left that place, as a lifted boot has.
+    vacated = old_place & ~pieces_touching(old_place, near=candidates)
+    at_same_height = _within(old_place, reach) & old_place.any(axis=1, keepdims=True)
+    kept |= pieces_touching(candidates, near=at_same_height | _within(vacated, reach))
 
     # Another view may have other tokens for the piece. Those pixels count only if they lie mostly in the old place.
     is_material = ~drawing.has_role(Role.ANCHOR, Role.BOUNDARY)
     other_pieces, _ = number_pieces(is_marked & ~has_same_token & is_material, corners=True)
     kept |= _share_of_piece(old_place, other_pieces) >= _MOSTLY
     return np.where(kept, np.maximum(carried.labels, 1), 0).astype(np.int32)  # A pixel that was added gets mark 1.
+
+
+def _within(bits: Bits, reach: int) -> Bits:
+    for _ in range(reach):
+        bits = grow(bits, corners=True)
+    return bits
 
 
 def _share_of_piece(bits: Bits, pieces: Ints) -> Floats:

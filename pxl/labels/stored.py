@@ -1,18 +1,20 @@
 """The labels of one character: its palette, and the few frames from which all the others are derived."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from pxl.color.pixels import Pixels, packed
+from pxl.color.pixels import Pixels, channels, packed, unpacked
+from pxl.color.rgba import RGBA
 from pxl.geometry.mask import EMPTY, Bits, Ints, Mask
 from pxl.labels.carry import NONE, Frame, Reference, References, carry
 from pxl.labels.faces import Face, FaceTokens, compare_face
 from pxl.labels.labelling import Labelling, by_color, packed_colors, renumbered
-from pxl.labels.new_colors import with_new_colors
+from pxl.labels.new_colors import replaced_colors, with_new_colors
+from pxl.labels.swaps import counterparts
 from pxl.semantics.asset import Doubt
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Relation, Relationship, Role
@@ -38,15 +40,24 @@ class Labels:
         self.references = References()
         self._stored_by_pixels: dict[tuple[int, bytes], Ints] = {}  # The keys are a frame's height and its bytes.
         # The last colour is that of an empty pixel, whose token is -1.
-        self._token_colors = packed_colors([*palette.colors.values(), (0, 0, 0, 0)])
+        self.token_colors = packed_colors([*palette.colors.values(), (0, 0, 0, 0)])
         self._face_tokens = FaceTokens(palette)
+        self._recolored: dict[tuple[tuple[str, RGBA], ...], Labels] = {}
         for tokens in maps:
             self.store(tokens)
 
     def store(self, tokens: Ints) -> None:
-        colors = self._token_colors[tokens]
+        colors = self.token_colors[tokens]
         self.references.add(Reference(colors, tokens, in_mirror=self._in_mirror))
         self._stored_by_pixels.setdefault((len(colors), colors.tobytes()), tokens)
+
+    def in_colors(self, colors: Mapping[str, RGBA]) -> "Labels":
+        """Return the same stored frames, with these tokens in other colours."""
+        key = tuple(colors.items())
+        if key not in self._recolored:
+            palette = replace(self.palette, colors={**self.palette.colors, **colors})
+            self._recolored[key] = Labels(palette, [reference.labels for reference in self.references.all])
+        return self._recolored[key]
 
     @cached_property
     def _in_mirror(self) -> Ints:
@@ -66,6 +77,16 @@ class Labels:
         return np.array([len(tokens_by_color[color]) > 1 for color in self.palette.colors.values()] + [False])
 
     @cached_property
+    def _has_rival(self) -> Bits:
+        """For each token, whether its colour could mean another part, and not just another shade of its own ramp."""
+        palette = self.palette
+        ramps = {
+            name: name if palette.roles.get(name) is Role.ANCHOR else palette.base_of(name) for name in palette.colors
+        }
+        rivals = [{ramps[name] for name in palette.tokens_by_color[color]} for color in palette.colors.values()]
+        return np.array([len(names) > 1 for names in rivals] + [False])
+
+    @cached_property
     def _shared_anchors(self) -> frozenset[str]:
         """The names of the anchors whose colour another token has too."""
         tokens = zip(self.palette.tokens, self._is_shared)
@@ -76,22 +97,50 @@ class Labels:
 
         A `recolorable` token whose colour was replaced in all these frames takes the new colour.
         """
+        replacements = self._replacements(frames)
         known: dict[tuple[int, bytes], _Derived] = {}
         derived = []
-        for frame, usual_tokens in zip(frames, by_color(self.palette, frames)):
+        for frame in frames:
             height_and_bytes = len(frame), frame.tobytes()
-            if height_and_bytes in self._stored_by_pixels:
-                tokens = self._stored_by_pixels[height_and_bytes]
-                known[height_and_bytes] = _Derived(tokens, expected=tokens, doubt=Doubt())
-            elif height_and_bytes not in known:
-                known[height_and_bytes] = self._derive(Frame(packed(frame)), usual_tokens)
+            if height_and_bytes not in known:
+                known[height_and_bytes] = self._read_recolored(frame, replacements)
             derived.append(known[height_and_bytes])
         token_maps = [frame.tokens for frame in derived]
         labelling = Labelling(self.palette, token_maps, [frame.doubt for frame in derived])
         return with_new_colors(labelling, frames, [frame.expected for frame in derived], recolorable)
 
-    def _derive(self, frame: Frame, usual: Ints) -> _Derived:
-        """Label a frame that is not stored. `usual` holds the token that each pixel's colour has by default."""
+    def _replacements(self, frames: Sequence[Pixels]) -> list[tuple[str, int]]:
+        """Return each token and its new colour, as seen in the frames that are a stored frame in new colours."""
+        usual = by_color(self.palette, frames)
+        changed = [frame for frame, tokens in zip(frames, usual) if frame[tokens == NONE, 3].any()]
+        stored = [channels(reference.colors) for reference in self.references.all] if changed else []
+        replacements = []
+        for index, before in counterparts(changed, stored).items():
+            tokens = self._stored_by_pixels[len(before), before.tobytes()]
+            replacements += replaced_colors(self.palette, tokens, packed(changed[index]))
+        return list(dict.fromkeys(replacements))
+
+    def _read_recolored(self, frame: Pixels, replacements: Sequence[tuple[str, int]]) -> _Derived:
+        """Label a frame. If it has colours that replaced others, the stored frames are first given those too."""
+        colors = packed(frame)
+        new_colors = {name: unpacked(color) for name, color in replacements if color in colors}
+        if not new_colors:
+            return self._read_frame(frame)
+        derived = self.in_colors(new_colors)._read_frame(frame)
+        # The pixels of a new colour are left without a token, which `with_new_colors` makes from the expected one.
+        [usual] = by_color(self.palette, [frame])
+        tokens = np.where(self.token_colors[derived.tokens] == colors, derived.tokens, usual)
+        expected = np.where(derived.tokens == NONE, derived.expected, derived.tokens)
+        return derived._replace(tokens=tokens, expected=expected)
+
+    def _read_frame(self, frame: Pixels) -> _Derived:
+        tokens = self._stored_by_pixels.get((len(frame), frame.tobytes()))
+        return self._derive(frame) if tokens is None else _Derived(tokens, expected=tokens, doubt=Doubt())
+
+    def _derive(self, pixels: Pixels) -> _Derived:
+        """Label a frame that is not stored."""
+        frame = Frame(packed(pixels))
+        [usual] = by_color(self.palette, [pixels])  # The token that each pixel's colour has by default.
         has_shared_color = self._is_shared[usual]
         matches = self.references.best_matches(frame) if frame.counts else []  # A blank frame has no colour counts.
         if not matches:
@@ -128,18 +177,18 @@ class Labels:
         if face.retouched:  # An artist may narrow one eye, which must not fail a relationship that was only guessed.
             unchecked.update(link.subject for link in self.palette.relationships if is_guessed_eye_link(link))
         lost_eyes = {names[index]: place for index, place in face.lost.items()}
-        return Doubt(Mask.of(unsure), frozenset(unchecked), lost=lost_eyes, retouched=face.retouched)
+        unsure_of_part = Mask.of(unsure & self._has_rival[tokens])
+        return Doubt(unsure_of_part, frozenset(unchecked), lost=lost_eyes, retouched=face.retouched)
 
     def can_derive(self, drawing: Drawing) -> bool:
         """Return whether the frame is derived exactly and with no doubt, and an erased eye would be noticed in it."""
         tokens = drawing.token_map
-        [usual] = by_color(self.palette, [drawing.pixels])
-        derived = self._derive(Frame(self._token_colors[tokens]), usual)
+        derived = self._derive(channels(self.token_colors[tokens]))
         # A frame that is only derived by luck would lose its labels when it is next redrawn.
         painted_count = int(np.count_nonzero(tokens >= 0))
         has_few_guesses = derived.guessed_count <= _MOST_GUESSED * painted_count
         has_doubt = derived.doubt.unsure or derived.doubt.lost or derived.doubt.retouched
-        eyes = Mask.of(self._face_tokens.is_eye[tokens])
+        eyes = Mask.of(self._face_tokens.eyes(tokens))
         are_eyes_guarded = derived.guarded_eyes.holds(eyes)
         return has_few_guesses and not has_doubt and are_eyes_guarded and np.array_equal(derived.tokens, tokens)
 
@@ -162,31 +211,44 @@ def is_guessed_eye_link(link: Relationship) -> bool:
     return link.optional and _is_between_eyes(link)
 
 
-def frames_to_store(drawings: Sequence[Drawing]) -> list[Drawing]:
-    """Choose frames from which the rest can be derived, sorted by name. `drawings` must differ and share a palette."""
+def frames_to_store(drawings: Sequence[Drawing], merges: Sequence[Mapping[RGBA, RGBA]] = ()) -> list[Drawing]:
+    """Choose frames from which the rest can be derived, sorted by name. `drawings` must differ and share a palette.
+
+    `merges` holds the `merged_colors` of each swap. With fewer colours to go by, a swap may need more frames.
+    """
     palette = drawings[0].palette
     drawings = sorted(drawings, key=lambda drawing: drawing.name)
     stored: set[Drawing] = set()
     sample = drawings[0].token_map
     if np.count_nonzero(sample >= 0) <= _MOST_SAMPLE_PIXELS and sample.size <= _LARGEST_SAMPLE_CANVAS:
         stored.add(drawings[0])
-    frames = {drawing: Frame(packed(drawing.pixels)) for drawing in drawings}
-    last_references: dict[Drawing, list[int]] = {}
+    colorings = [tuple(merged.get(color, color) for color in palette.colors.values()) for merged in [{}, *merges]]
+    palettes = [replace(palette, colors=dict(zip(palette.colors, colors))) for colors in dict.fromkeys(colorings)]
+    last_references: list[dict[Drawing, list[int]]] = [{} for _ in palettes]
     # A frame that is added may become the most similar reference for another, so all are tried until none is added.
     while True:
-        labels = Labels(palette, [drawing.token_map for drawing in drawings if drawing in stored])
         count_before = len(stored)
-        for drawing in drawings:
-            if drawing in stored:
-                continue
-            # A frame is tried again only if its references have changed. The ids of their token maps identify them.
-            references = [id(reference.labels) for reference in labels.references.likeliest(frames[drawing])]
-            if last_references.get(drawing) != references and not labels.can_derive(drawing):
-                stored.add(drawing)
-                labels.store(drawing.token_map)
-            last_references[drawing] = references
+        for coloring, references in zip(palettes, last_references):
+            _store_underivable(coloring, drawings, stored, references)
         if len(stored) == count_before:
             return [drawing for drawing in drawings if drawing in stored]
+
+
+def _store_underivable(
+    palette: Palette, drawings: Sequence[Drawing], stored: set[Drawing], last_references: dict[Drawing, list[int]]
+) -> None:
+    """Add to `stored` each drawing that cannot be derived in this palette's colours."""
+    labels = Labels(palette, [drawing.token_map for drawing in drawings if drawing in stored])
+    for drawing in drawings:
+        if drawing in stored:
+            continue
+        # A frame is tried again only if its references have changed. The ids of their token maps identify them.
+        frame = Frame(labels.token_colors[drawing.token_map])
+        references = [id(reference.labels) for reference in labels.references.likeliest(frame)]
+        if last_references.get(drawing) != references and not labels.can_derive(drawing):
+            stored.add(drawing)
+            labels.store(drawing.token_map)
+        last_references[drawing] = references
 
 
 def map_in(palette: Palette, drawing: Drawing) -> Ints:

@@ -3,19 +3,23 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pxl.color.pixels import Pixels, channels, color_counts, packed, unpacked
 from pxl.color.rgba import RGBA
-from pxl.geometry.mask import Bits
+from pxl.geometry.mask import Bits, Mask
 from pxl.labels.carry import NONE
 from pxl.labels.labelling import Labelling, look_up, packed_colors, renumbered
-from pxl.labels.stored import Labels
 from pxl.semantics.palette import Palette, Relation, Relationship
 from pxl.semantics.parts import Namer
 
+if TYPE_CHECKING:
+    from pxl.labels.stored import Labels
+
 # For each colour of the swap that is not simply the original's: the original's colours that it stands for.
+# A colour that only the swap has, as on a badge of its own, stands for itself.
 SwapColors = Mapping[RGBA, Sequence[RGBA]]
 
 _MOST_FRAMES = 0.5  # At least this share of a swap's frames have the silhouette of one of the original's.
@@ -97,13 +101,17 @@ def token_colors(original: Palette, colors: SwapColors) -> dict[str, RGBA]:
     return {name: new_color.get(color, color) for name, color in original.colors.items()}
 
 
+def _own_colors(colors: SwapColors) -> set[RGBA]:
+    return {color for color, old_colors in colors.items() if list(old_colors) == [color]}
+
+
 def redrawn_pixels(palette: Palette, colors: SwapColors, original: Pixels, swap: Pixels) -> Bits:
     """Return where a frame and its swap differ by more than colours. `palette` is the original's stored palette."""
     old, new = packed(original), packed(swap)
     is_labelled = np.isin(old, packed_colors(list(palette.colors.values())))
     redrawn: Bits = (old == 0) != (new == 0)
     # Only the swap's known colours are judged, since a colour that it has gained says nothing about the original.
-    for color in {*colors, *token_colors(palette, colors).values()}:
+    for color in {*colors, *token_colors(palette, colors).values()} - _own_colors(colors):
         has_expected_color = np.isin(old, packed_colors(list(colors.get(color, [color]))))
         differs = (new == packed_colors([color])) & (new != old) & ~has_expected_color
         # If the original has been recoloured since it was labelled, its new colours do not count as redrawn.
@@ -129,17 +137,17 @@ def with_new_swap_colors(
     colors: SwapColors, palette: Palette, original: Sequence[Pixels], swap: Sequence[Pixels]
 ) -> SwapColors:
     """Add to a swap's table the colours that its frames have gained. `palette` is the original's."""
-    known = {*colors, *token_colors(palette, colors).values()}
+    known = {*colors, *token_colors(palette, colors).values()} - _own_colors(colors)
     new = {unpacked(color) for frame in swap for color in color_counts(frame)} - known
     if not new:
         return colors
     found = swap_colors(original, swap) or {}
-    added = {}
+    added: dict[RGBA, Sequence[RGBA]] = {color: [color] for color in sorted(new - palette.tokens_by_color.keys())}
     for color, old_colors in found.items():
         commonest_old_color = old_colors[0]
         if color in new and commonest_old_color in palette.tokens_by_color:
             added[color] = old_colors
-    return {**added, **colors}
+    return {**colors, **added}
 
 
 def in_tokens_of(palette: Palette, labelling: Labelling) -> Labelling:
@@ -149,17 +157,17 @@ def in_tokens_of(palette: Palette, labelling: Labelling) -> Labelling:
     return Labelling(palette, [renumbered(tokens, new_indexes) for tokens in labelling.maps], labelling.doubts)
 
 
-def read_as_original(labels: Labels, colors: SwapColors, frames: Sequence[Pixels]) -> Labelling:
+def merged_colors(colors: SwapColors) -> dict[RGBA, RGBA]:
+    """Where one colour of the swap stands for several of the original's, map each of the later ones to the first."""
+    return {old: first for first, *rest in colors.values() for old in rest}
+
+
+def read_as_original(labels: "Labels", colors: SwapColors, frames: Sequence[Pixels]) -> Labelling:
     """Label a swap's frames with the original's tokens, in the original's colours."""
-    # If one colour of the swap stands for several of the original's, those are merged into the first for this reading.
-    merged: dict[RGBA, RGBA] = {}
-    for first, *rest in colors.values():
-        merged.update(dict.fromkeys(rest, first))
+    merged = merged_colors(colors)
     palette = labels.palette
     if merged:
-        merged_colors = {name: merged.get(color, color) for name, color in palette.colors.items()}
-        stored_maps = [reference.labels for reference in labels.references.all]
-        labels = Labels(replace(palette, colors=merged_colors), stored_maps)
+        labels = labels.in_colors({name: merged.get(color, color) for name, color in palette.colors.items()})
 
     to_original = dict(merged)
     for color, (first, *_) in colors.items():
@@ -172,7 +180,12 @@ def read_as_original(labels: Labels, colors: SwapColors, frames: Sequence[Pixels
         translated.append(channels(recolored.astype(np.uint32)))
     labelling = labels.read(translated)
     unmerged_colors = {**labelling.palette.colors, **palette.colors}
-    return replace(labelling, palette=replace(labelling.palette, colors=unmerged_colors))
+    own_colors = packed_colors(list(_own_colors(colors)))  # These were there when the swap was labelled.
+    doubts = [
+        doubt._replace(unsure=doubt.unsure - Mask.of(np.isin(packed(frame), own_colors))) if doubt.unsure else doubt
+        for frame, doubt in zip(frames, labelling.doubts)
+    ]
+    return Labelling(replace(labelling.palette, colors=unmerged_colors), labelling.maps, doubts)
 
 
 def in_own_colors(labelling: Labelling, colors: SwapColors, frames: Sequence[Pixels]) -> Labelling:

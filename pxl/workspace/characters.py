@@ -316,8 +316,8 @@ class Characters:
 
 def sorted_naturally(paths: Sequence[Path]) -> tuple[Path, ...]:
     """Sort by name, with `run_2` before `run_10`, in the same order on every system."""
-    return tuple(sorted(paths, key=_with_padded_numbers))
+    return tuple(sorted(paths, key=with_padded_numbers))
 
 
-def _with_padded_numbers(path: Path) -> str:
+def with_padded_numbers(path: Path) -> str:
     return re.sub("[0-9]+", lambda number: number.group().zfill(9), path.as_posix())

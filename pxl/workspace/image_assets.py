@@ -89,7 +89,13 @@ def _label_by_label_file(
         groups.setdefault(label_file, []).append((path, image))
     results = []
     for label_file, group in groups.items():
-        results.append(label_together(workspace, group, Character(name, images=(), label_file=label_file), choices))
+        result = label_together(workspace, group, Character(name, images=(), label_file=label_file), choices)
+        if label_file and result.labelling.palette.colors != label_file.token_colors:
+            # What a new colour stands for may show only in the character's other frames.
+            whole = label_with_character(workspace, *group[0], choices)
+            if all(whole.has(image) for _, image in group):
+                result = whole
+        results.append(result)
     frames = [frame for result in results for frame in result.frames]
     labelling = joined([result.labelling for result in results])
     return replace(results[0], frames=frames, labelling=labelling)
@@ -168,4 +174,5 @@ def unsure_remarks(asset: Asset) -> list[Remark]:
     if len(masks) > 1:
         where += f", and others in {counted(len(masks) - 1, 'frame')}"
     count = counted(sum(map(len, masks.values())), "changed pixel")
-    return [Remark(f"unsure of the part of {count}: {where}", file=str(asset.path))]
+    advice = "keep the guess with pxl label, or correct it with pxl edit"
+    return [Remark(f"unsure of the part of {count}: {where}; {advice}", file=str(asset.path))]

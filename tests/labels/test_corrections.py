@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from characters import BOY_INKS, FRONT, painted
-from labelled import boy, crouching, errors, parts, tokens
+from characters import BACK, BOY_INKS, FRONT, STEP, painted
+from labelled import BLOND, VIEWS, boy, crouching, errors, parts, redrawn, tokens
 from projects import built
 
 from helpers import pxl, rgba, save, write
@@ -184,3 +184,44 @@ def test_a_rename_names_the_ramp_that_a_variant_stops_dyeing():
     assert pxl("edit", front, "--rename", "legs=shirt-2").status == 0
     write("pxl.toml", '[variants.red]\nset = { shirt = "#f00" }\n')
     assert 'dyed "shirt-2" as "shirt", and no longer does' in pxl("edit", front, "--rename", "shirt=coat").said
+
+
+def test_a_beard_is_not_put_on_the_back_of_the_head():
+    front, back = boy(views=["front", "back"])
+    beard = [(x, y) for y in (10, 11) for x in range(4, 14)]
+    save(front, redrawn(FRONT, {"h": [*beard, (2, 9), (3, 10)]}))  # It is joined to the hair.
+    assert pxl("label", "art").status == 0
+    before = parts(back).tolist()
+    assert 'not found in "boy_back"' in edit(front, "--piece", "8,10=beard", "--box", "4,10,10,2").err
+    assert (parts(front)[11, 8], parts(back).tolist()) == ("beard", before)
+
+
+def test_a_piece_that_is_in_its_place_leaves_a_like_piece_above_it():
+    front, back = boy(views=["front", "back"])
+    cuff = [(2, 15), (3, 15)]
+    save(back, redrawn(BACK, {"L": cuff}))
+    edit(front, "--piece", "5,19=trousers")
+    assert (parts(back)[19, 5], parts(back)[15, 3]) == ("trousers", "legs")
+
+
+def test_a_badge_is_found_where_a_step_is_mirrored_and_the_badge_is_not():
+    front, step = boy(views=["front", "front_walk"])
+    other_step = Path("art/boy_front_walk_2.png")
+    frames = {front: painted(FRONT), step: painted(STEP), other_step: painted(STEP)[:, ::-1].copy()}
+    for path, pixels in frames.items():
+        pixels[15, 11] = (32, 224, 208, 255)
+        save(path, pixels)
+    edit(front, "--piece", "11,15=badge")
+    assert [parts(path)[15, 11] for path in frames] == ["badge"] * 3
+
+
+def test_only_the_characters_own_frames_are_named_and_in_order():
+    front = boy()[0]
+    for number in (10, 2, 1):
+        save(f"art/boy_back_{number}.png", np.pad(painted(BACK), ((number, 0), (0, 0), (0, 0))))
+    for view, rows in VIEWS.items():
+        save(f"art/blond_{view}.png", painted(rows, BLOND))
+    assert pxl("label", "art").status == 0
+    said = edit(front, "--piece", "5,8=mouth").err
+    assert 'not found in "boy_back" to "boy_back_10"' in said
+    assert (said.count("its swaps follow"), "blond" in said) == (1, False)

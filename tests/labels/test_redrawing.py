@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from characters import BACK, BOY_INKS, FRONT, STEP, painted
-from labelled import BLOND, LEFT_EYE, RIGHT_EYE, SIDE, boy, crouching, errors, parts, redrawn, tokens
+from labelled import BLOND, LEFT_EYE, RIGHT_EYE, SIDE, VIEWS, boy, crouching, errors, parts, redrawn, tokens
 
 from helpers import pxl, rgba, save, write
 
@@ -33,6 +33,7 @@ def test_a_new_colour_passes_and_its_pixels_are_named_as_unsure():
     image = save(boy()[0], redrawn(FRONT, {"X": [(8, 15), (9, 15)]}))
     run = pxl("validate", "--strict", "--ignore", "recommended", image)
     assert (run.status, "unsure of the part of 2 changed pixels: (8, 15), (9, 15)" in run.err) == (0, True)
+    assert "keep the guess with pxl label" in run.err
     assert pxl("show", image, "--json").json["sprites"][0]["unsure"] == [[8, 15], [9, 15]]
     pxl("label", "art")
     assert "unsure" not in pxl("validate", image).err
@@ -154,3 +155,29 @@ def test_a_part_of_ones_own_is_dyed_in_a_view_where_it_was_repainted():
     mane = rgba("blue.png")[parts(back) == "mane"].astype(int)
     assert len(mane) > 50
     assert (mane[:, 2] > mane[:, 0]).all()
+
+
+@pytest.mark.parametrize("name", ["boy", "lad"], ids=["original", "swap"])
+def test_frames_in_new_colours_keep_their_labels_by_place(name):
+    expected = [parts(image).tolist() for image in boy()]
+    for view, rows in VIEWS.items():
+        save(f"art/lad_{view}.png", painted(rows, BOY_INKS | {"T": "#d03090", "t": "#902060"}))
+    assert pxl("label", "art").status == 0
+    # Few old colours are left by which to tell the views apart, and the boots share the hair's new colours.
+    inks = {"H": "#c7a900", "h": "#746e0d", "G": "#ffd100", "S": "#805838", "s": "#604028", "#": "#101040"}
+    inks |= {"T": "#20a0a0", "t": "#107070"}
+    images = [save(f"art/{name}_{view}.png", painted(rows, BOY_INKS | inks)) for view, rows in VIEWS.items()]
+    assert [parts(image).tolist() for image in images] == expected
+    assert errors(*images) == []
+
+
+@pytest.mark.parametrize("view", ["front", "front_walk"])
+def test_an_anchor_with_a_new_name_stays_guarded(view):
+    front = boy()[0]
+    run = pxl("edit", front, "--piece", "6,8=glasses")
+    assert (run.status, "no longer an anchor" in run.err, errors("art")) == (0, False, [])
+    assert errors(save(f"art/boy_{view}.png", redrawn(VIEWS[view], {"S": [(6, 8), (6, 9)]}))) == ["lost_anchor"]
+
+
+def test_an_anchor_that_becomes_a_material_is_reported():
+    assert '"pupil" are no longer an anchor' in pxl("edit", boy()[0], "--piece", "6,8=hair").err

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from characters import BACK, BOY_INKS, FRONT, painted
-from labelled import BLOND, boy, label_files, parts, tokens
+from labelled import BLOND, VIEWS, boy, label_files, parts, tokens
 
 from helpers import pxl, rgba, save, write
 
@@ -102,3 +102,20 @@ def test_what_a_swap_changes_apart_from_the_shirt_is_read_as_another_material(le
     found = tokens("art/boy.png")
     assert [found[15, 7], found[17, 7], found[19, 5], found[19, 7]] == ["shirt", "shirt-shadow", "legs", "legs-shadow"]
     assert tokens("art/boy_red.png").tolist() == found.tolist()
+
+
+@pytest.mark.parametrize("kind", ["merged colours", "a colour of its own"])
+def test_nothing_of_a_swap_is_unsure_once_it_is_labelled(kind):
+    boy()
+    # Only its colour says that the shirt is longer in this frame.
+    views = VIEWS | {"front_idle": FRONT.replace("###LLLLLLll###", "##TTTTTTTTttt#")}
+    original = save("art/boy_front_idle.png", painted(views["front_idle"]))
+    inks = BOY_INKS | {"T": BOY_INKS["L"], "t": BOY_INKS["l"]} if kind == "merged colours" else BLOND
+    frames = {view: painted(rows, inks) for view, rows in views.items()}
+    if kind == "a colour of its own":
+        frames["front"][0, 0:3] = (32, 224, 208, 255)
+    swaps = [save(f"art/lad_{view}.png", pixels) for view, pixels in frames.items()]
+    assert pxl("label", "art").status == 0
+    assert "swap_of" in Path("art/lad.labels.pxl").read_text()
+    assert "unsure" not in pxl("validate", "art").said
+    assert tokens(swaps[-1]).tolist() == tokens(original).tolist()

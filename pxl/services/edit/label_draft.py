@@ -9,17 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pxl.color.pixels import Pixels, array_key
+from pxl.color.pixels import Pixels, array_key, packed
 from pxl.diagnostics import PxlError, Remark, counted, json_path, listed, quoted
 from pxl.geometry.mask import Ints
-from pxl.labels.labelling import Labelling
+from pxl.labels.labelling import Labelling, packed_colors
 from pxl.labels.stored import frames_to_store, is_guessed_eye_link, map_in, storable_palette
 from pxl.labels.swaps import (
     SwapColors,
     counterparts,
     in_tokens_of,
+    merged_colors,
     read_as_original,
     recolored_original,
+    token_colors,
     with_new_swap_colors,
 )
 from pxl.language.labels import VERSION, swap_color_fields
@@ -53,6 +55,7 @@ class NamedFrame(NamedTuple):
     name: str
     sprite: Object | None  # The sprite that holds its tokens. It is None for a frame that has lost an eye.
     packed: PackedFrame | None = None  # Where it lies, if it is on a sheet.
+    is_swap: bool = False  # It belongs to another character, which shares the labels of the one that is edited.
 
 
 class LabelDraft:
@@ -77,6 +80,7 @@ class LabelDraft:
         self._options = options
         self._refresh = refresh
         self._accepted = accepted
+        self._own_images = set(map(identity, character.images))
         self._original, swaps = _original_and_swaps(draft.saved, character, options)
         file = self._original.label_file
         self.path = draft.unique_path(file.path if file else free_path(draft.saved, self._original, taken=set()))
@@ -124,9 +128,26 @@ class LabelDraft:
         frames = [frame for image in images.values() for frame in image.frames]
         original_frames = self._draft.saved.characters(self._options).frames(self._original.images)
         colors = with_new_swap_colors(file.colors, file.labels.palette, original_frames, frames)
-        labelling = read_as_original(file.labels, colors, frames)
-        self._add_frames(images, in_tokens_of(file.labels.palette, labelling))
+        labelling = in_tokens_of(file.labels.palette, read_as_original(file.labels, colors, frames))
+        self._add_frames(images, self._like_original(labelling, colors, frames) if self._refresh else labelling)
         return replace(file, colors=colors), swap.images
+
+    def _like_original(self, labelling: Labelling, colors: SwapColors, frames: Sequence[Pixels]) -> Labelling:
+        """Give each frame of a swap the labels of the original's frame, if only the swap's colours set them apart."""
+        swapped = packed_colors([*token_colors(labelling.palette, colors).values(), (0, 0, 0, 0)])
+        originals = in_tokens_of(labelling.palette, self._labelling)
+        exact = {
+            array_key(swapped[tokens]): (tokens, Doubt())
+            for tokens, doubt in zip(originals.maps, originals.doubts)
+            if not doubt.lost
+        }
+        read = zip(frames, labelling.maps, labelling.doubts)
+        chosen = [exact.get(array_key(packed(frame)), (tokens, doubt)) for frame, tokens, doubt in read]
+        return Labelling(labelling.palette, [tokens for tokens, _ in chosen], [doubt for _, doubt in chosen])
+
+    def _frames_to_store(self, drawings: Sequence[Drawing]) -> list[Drawing]:
+        tables = [recolored_original(file.colors, file.labels.palette, self._palette) for file, _ in self._swaps]
+        return frames_to_store(drawings, [merged_colors(table) for table in tables])
 
     def _add_frames(self, images: Mapping[Path, ImageFrames], labelling: Labelling) -> None:
         frames = [frame for path, image in images.items() for frame in _named_frames(path, image)]
@@ -138,8 +159,9 @@ class LabelDraft:
                 sprite = self._add_sprite("-".join([*folders, frame.name]), tokens)
             if doubt.unsure and self._refresh:
                 pixels = counted(len(doubt.unsure), "pixel")
-                self._draft.warn(f"unsure of the part of {pixels} in {quoted(frame.name)}", frame.path)
-            self.frames.append(frame._replace(sprite=sprite))
+                advice = "the guess is stored, and pxl edit corrects it"
+                self._draft.warn(f"unsure of the part of {pixels} in {quoted(frame.name)}; {advice}", frame.path)
+            self.frames.append(frame._replace(sprite=sprite, is_swap=identity(frame.path) not in self._own_images))
 
     def _add_sprite(self, name: str, tokens: Ints) -> Object:
         """Return the sprite that has these tokens. If there is none yet, it is added under this name."""
@@ -179,7 +201,7 @@ class LabelDraft:
             self._write_image_names(self.path, self._original.images)
         else:
             self._create_without_sprites()
-        self._write_sprites(drawings if every_frame else frames_to_store(drawings))
+        self._write_sprites(drawings if every_frame else self._frames_to_store(drawings))
         self._write_palette()
         for file, images in self._swaps:
             self._write_swap(file, images)
@@ -189,7 +211,7 @@ class LabelDraft:
         """End an edit. Remove the sprites that can be derived, and the confidence of each part that was corrected."""
         draft = self._draft
         drawings = {sprite: draft.drawing(sprite) for sprite in self._written_sprites()}
-        needed = set(frames_to_store(list(drawings.values())))
+        needed = set(self._frames_to_store(list(drawings.values())))
         for sprite, drawing in drawings.items():
             if drawing not in needed:
                 self._remove(sprite)

@@ -1,7 +1,8 @@
 """Giving pixels to a part: those that are pointed at, and the same piece in the other frames."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import groupby
 
 from pxl.color.pixels import color_counts
 from pxl.diagnostics import Point, PxlError, counted, listed, quoted, xy
@@ -16,6 +17,7 @@ from pxl.services.edit.draft import Changed, Object
 from pxl.services.edit.edits import NamePiece, PaintPart, Pointing
 from pxl.services.edit.targets import Scope
 from pxl.services.edit.tokens import TokenEditor, check_name
+from pxl.workspace.characters import with_padded_numbers
 from pxl.workspace.discovery import is_source
 
 _PAIRED_PARTS = ("eye", "pupil")  # If such a part has two pieces, they get a left and a right token.
@@ -117,12 +119,26 @@ def _find_in_sprites(scope: Scope, shown: Object, chosen: Sequence[Mask]) -> lis
 
     masks = find_in_frames(draft.drawing(shown), chosen, [draft.drawing(sprite) for sprite in searched])
     masks_of = dict(zip(searched, masks))
-    without_piece = [sprite for sprite in searched if not any(masks_of[sprite])]
-    if missed := [frame.name for sprite in without_piece for frame in scope.sprites[sprite]]:
-        draft.warn(f"that piece was not found in {listed(missed, most=len(missed))}")
-    if unsearched := [frame.name for sprite in skipped for frame in scope.sprites[sprite]]:
+    without_piece = {sprite for sprite in searched if not any(masks_of[sprite])}
+    if missed := _frame_ranges(scope, without_piece):
+        draft.warn(f"that piece was not found in {missed}")
+    if unsearched := [frame.name for sprite in skipped for frame in scope.sprites[sprite] if not frame.is_swap]:
         draft.note(f"it was not sought in {listed(unsearched, most=4)}, which seem to show other figures")
+    if any(frame.is_swap for frames in scope.sprites.values() for frame in frames):
+        draft.note("its swaps follow, wherever that piece is found in them")
     return [masks_of.get(sprite, [EMPTY] * len(chosen)) for sprite in scope.sprites]
+
+
+def _frame_ranges(scope: Scope, sprites: Collection[Object]) -> str:
+    """List the character's own frames that show these sprites, in order. Three or more in a row are a range."""
+    own_frames = [frame for frames in scope.sprites.values() for frame in frames if not frame.is_swap]
+    own_frames.sort(key=lambda frame: with_padded_numbers(frame.path / frame.name))
+    entries = []
+    for is_wanted, frames in groupby(own_frames, key=lambda frame: frame.sprite in sprites):
+        names = [quoted(frame.name) for frame in frames]
+        if is_wanted:
+            entries += [f"{names[0]} to {names[-1]}"] if len(names) > 2 else names
+    return ", ".join(entries)
 
 
 def _move(scope: Scope, masks: Sequence[Mask], part: str) -> dict[str, str]:
@@ -153,6 +169,9 @@ def _move(scope: Scope, masks: Sequence[Mask], part: str) -> dict[str, str]:
     amount = counted(sum(len(change.pixels) for change in changes), "pixel")
     where = f" in {len(changes)} frames" if len(changes) > 1 else ""
     draft.note(f"{amount} of {listed(heirs)}{where} became {listed(dict.fromkeys(heirs.values()))}")
+    anchors = [old for old in heirs if palette.roles.get(old) is Role.ANCHOR]
+    if demoted := [old for old in anchors if scope.tokens.palette.roles.get(heirs[old]) is not Role.ANCHOR]:
+        draft.warn(f"the pixels of {listed(demoted)} are no longer an anchor, so nothing guards them")
     return heirs
 
 
