@@ -52,6 +52,15 @@ def test_a_head_that_bobs_keeps_its_pixels_and_the_feet_their_ground(factor, is_
         assert np.array_equal(results[0].pixels, results[-1].pixels), seed
 
 
+def test_a_head_that_bobs_up_to_the_border_is_not_cut_off():
+    for seed in SEEDS:
+        frames = bobbing(seed)
+        top = min(Mask.of(frame.flat >= 0).box.top for frame in frames)
+        frames = [replace(frame, size=frame.flat[top:].shape[::-1], flat=frame.flat[top:]) for frame in frames]
+        results = [one.drawing for one in scale_drawings(frames, scaled_size(frames[0].size, 0.5))]
+        assert all(head(one) == head(results[0]) for one in results), seed
+
+
 @pytest.mark.parametrize("degrees", [20, 45])
 def test_a_figure_that_only_moves_is_turned_alike(degrees):
     for seed in SEEDS[:4]:

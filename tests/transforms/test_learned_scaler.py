@@ -11,11 +11,12 @@ from scipy import ndimage
 import pxl as api
 from pxl.progress import shown_by
 from pxl.semantics.drawing import Drawing
+from pxl.semantics.palette import Palette
 from pxl.transforms.scale import redraw
 from pxl.transforms.scale.methods import scale_drawings, scaled_size
 from pxl.transforms.scale.rotation import rotate_drawings
 
-from .test_promises import COAT, FUR, PALETTE, creature, drawn, is_closed, shows
+from .test_promises import COAT, COLORS, FUR, PALETTE, ROLES, creature, drawn, is_closed, shows
 from helpers import EXAMPLES, picture, pxl, rgba, save, write
 
 UNRELATED = replace(PALETTE, relationships=[])
@@ -26,7 +27,7 @@ def test_the_pixels_are_the_same_on_every_platform():
     results = [scale_drawings([source], scaled_size(source.size, by))[0] for by in (0.4, 0.75, 1.5)]
     results += rotate_drawings([source], 30)
     digest = hashlib.sha256(b"".join(result.drawing.pixels.tobytes() for result in results))
-    assert digest.hexdigest()[:16] == "DIGEST"
+    assert digest.hexdigest()[:16] == "af286ad64e8063e5"
 
 
 @pytest.mark.parametrize(("times", "by"), [(2, 1 / 2), (3, 1 / 3), (6, 1 / 6), (6, 1 / 2), (4, 3 / 4), (2, 3 / 2)])
@@ -57,11 +58,22 @@ def test_an_opaque_picture_stays_opaque():
         assert (result.drawing.token_map >= 0).all(), by
 
 
-def test_at_three_quarters_the_eyes_mostly_keep_their_size():
-    sources = [creature(seed) for seed in range(16)]
-    results = [scale_drawings([source], scaled_size(source.size, 0.75))[0].drawing for source in sources]
-    before, after = (sum(shows(drawing, "left").sum() for drawing in drawings) for drawings in (sources, results))
-    assert 0.9 * before <= after <= before
+def test_at_three_quarters_the_eyes_keep_their_size():
+    names = [f"eye-{name}" if name in ("left", "right") else name for name in PALETTE.colors]
+    palette = Palette("eyed", dict(zip(names, COLORS.values())), dict(zip(names, ROLES.values())), [])
+    for seed in range(16):
+        source = replace(creature(seed), palette=palette)
+        result = scale_drawings([source], scaled_size(source.size, 0.75))[0].drawing
+        assert shows(result, "eye-left").sum() == shows(source, "eye-left").sum(), seed
+
+
+def test_a_straight_edge_stays_straight_when_enlarged():
+    for seed in range(6):
+        source = creature(seed)
+        for by in (1.3, 1.67):
+            painted = scale_drawings([source], scaled_size(source.size, by))[0].drawing.token_map >= 0
+            top_row = painted[painted.any(axis=1).argmax()]
+            assert ndimage.label(top_row)[1] == 1, (seed, by)
 
 
 def test_a_doubled_ball_is_round_and_thinly_outlined():

@@ -330,14 +330,14 @@ def test_a_thin_shaft_keeps_its_colour_inside_its_outline():
     assert shows(result, "fur").any(1).sum() >= 3
 
 
-def test_an_inner_line_stays_whole_and_texture_goes():
+def test_an_inner_line_stays_whole_and_texture_gets_no_denser():
     for row in (8, 9):
         rows = ["#" + "f" * 18 + "#" for _ in range(20)]
         rows[0] = rows[row] = rows[-1] = "#" * 20
         rows[4], rows[15] = "#" + "fffsff" * 3 + "#", "#" + "fsffff" * 3 + "#"
         result = scale_drawings([drawn(*rows)], (10, 10))[0].drawing
         assert shows(result, "outline")[:, 2:-2].all(1).sum() == 3
-        assert not shows(result, "shade").any()
+        assert shows(result, "shade").sum() <= 2  # A quarter of its six dots, rounded up.
 
 
 def test_anchors_too_many_to_place_are_still_counted():

@@ -14,7 +14,7 @@ import numpy as np
 
 from pxl.diagnostics import Point
 from pxl.geometry.alignment import shifted
-from pxl.geometry.mask import Bits, grow
+from pxl.geometry.mask import Bits, Box, Mask, grow
 from pxl.progress import shown_by, tracked
 from pxl.semantics.drawing import Drawing
 from pxl.transforms.result import Transformed
@@ -88,7 +88,7 @@ def _following_most_similar(
 
 def _following(leader: Redrawing, leading_pose: Pose, figure: Figure, pose: Pose, motion: Motion) -> Redrawing | None:
     """Redraw a frame, copying each area that has only moved. Return None if the leader's grid does not suit it."""
-    followed = _followed_projection(leader.projection, figure, motion)
+    followed = _followed_projection(leader, figure, motion)
     if not followed:
         return None
     projection, head_shift = followed
@@ -131,8 +131,9 @@ def _copied_area(changed: Bits, source_shift: Point, shift: Point, before: Proje
     return where
 
 
-def _followed_projection(earlier: Projection, figure: Figure, motion: Motion) -> tuple[Projection, Point] | None:
+def _followed_projection(leader: Redrawing, figure: Figure, motion: Motion) -> tuple[Projection, Point] | None:
     """Return the earlier projection moved with the head, and that move in the result's pixels, or None if none fits."""
+    earlier = leader.projection
     if earlier.turn is None:
         even = Projection.even(earlier.source_size, earlier.size)
     else:
@@ -141,7 +142,12 @@ def _followed_projection(earlier: Projection, figure: Figure, motion: Motion) ->
     source_dx, source_dy = earlier.after_turn(*head_shift)
     possible_dxs = _nearest_shifts(earlier.columns, even.columns, source_dx)
     possible_dys = _nearest_shifts(earlier.rows, even.rows, source_dy)
-    for dx, dy in product(possible_dxs, possible_dys):
+    head = _head_box(leader, motion)
+
+    def pushes_head_off_canvas(shift: Point) -> bool:
+        return not earlier.canvas.holds(head.moved(*shift))
+
+    for dx, dy in sorted(product(possible_dxs, possible_dys), key=pushes_head_off_canvas):
         columns = _moved(earlier.columns, source_dx, dx)
         rows = _moved(earlier.rows, source_dy, dy)
         if earlier.turn is not None:  # A turned figure has no ground or border to keep to.
@@ -154,6 +160,16 @@ def _followed_projection(earlier: Projection, figure: Figure, motion: Motion) ->
         if fitted_columns and fitted_rows:
             return replace(earlier, columns=fitted_columns, rows=fitted_rows), (dx, dy)
     return None
+
+
+def _head_box(leader: Redrawing, motion: Motion) -> Box:
+    """Return the box of what moves with the head, in the earlier frame's result."""
+    painted = leader.pins.layers >= 0
+    if leader.projection.turn is None:
+        _, head_dy = motion.shifts[0]
+        neck = max(1, int(leader.projection.rows.forward(motion.neck - head_dy)))
+        painted[neck:] = False
+    return Mask.of(painted).box
 
 
 def _nearest_shifts(earlier: Axis, even: Axis, source_shift: float) -> list[int]:

@@ -13,8 +13,8 @@ from pxl.color.rgba import RGBA, TRANSPARENT
 from pxl.geometry.flood import masks_of, pieces
 from pxl.geometry.mask import EMPTY, Bits, Ints, Mask, union
 from pxl.networks import ONE
-from pxl.semantics.drawing import Drawing, Region, missing_color
-from pxl.semantics.palette import Relation, Relationship, Role
+from pxl.semantics.drawing import Drawing, Region
+from pxl.semantics.palette import Relation, Relationship, Role, missing_color
 from pxl.semantics.parts import part_of
 
 FAR = 100  # The distance from black to white, or to nothing, in `Layers.distance`.

@@ -76,7 +76,11 @@ class Pins:
 
     def _silhouette(self, chances: Floats) -> Bits:
         """Return the pixels to paint, given the chance of each. They cover the details, and keep each piece whole."""
-        solid = np.where(self.is_free, chances >= 0.5, self.layers >= 0)
+        is_likely = chances >= 0.5
+        if self.projection.zoom > 1:  # The network may round off corners, but a straight edge must stay straight.
+            may_be_rounded = self.projection.at_middles(self._near_corners(), True)
+            is_likely = np.where(may_be_rounded, is_likely, self.projection.at_middles(self.figure.painted, False))
+        solid = np.where(self.is_free, is_likely, self.layers >= 0)
         room_for_outline = grow(self.inside) & self.closes_rim
         solid |= self.inside | room_for_outline
         solid[self._ground :] &= self.has_detail[self._ground :]  # Only a detail may lie below the ground.
@@ -92,6 +96,15 @@ class Pins:
                 either = solid.flat[mirror.first] | solid.flat[mirror.second]
                 solid.flat[mirror.first] = solid.flat[mirror.second] = either
         return solid
+
+    def _near_corners(self) -> Bits:
+        """Return the pixels of the original that lie within two of a corner of its silhouette."""
+        painted = self.projection.surrounded(self.figure.layers.image, -1, 1) >= 0
+        # A corner is where an upright edge of the silhouette starts, stops or changes sides.
+        upright_edges = np.diff(painted.astype(np.int8), axis=1)
+        is_corner = np.diff(upright_edges, axis=0) != 0
+        touches_corner = is_corner[:-1, :-1] | is_corner[:-1, 1:] | is_corner[1:, :-1] | is_corner[1:, 1:]
+        return grow(touches_corner)
 
     def _follows(self, mirror: Mirror) -> Bits:
         """Return which pairs of pixels obey the mirror. Details and copied pixels do so only if the mirror is exact."""

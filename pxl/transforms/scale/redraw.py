@@ -10,6 +10,7 @@ import numpy as np
 from pxl.color.oklab import Floats
 from pxl.diagnostics import Point
 from pxl.geometry.alignment import shifted
+from pxl.geometry.flood import number_pieces_by_value
 from pxl.geometry.mask import Bits, Mask, with_margin
 from pxl.networks import ExactArithmetic, shipped_weights
 from pxl.semantics.drawing import Drawing
@@ -69,6 +70,9 @@ class Redrawing:
             silhouette = painter.shape(self.pins.layers) if is_sketch_outdated else sketch
             self.pins.pin_silhouette(silhouette)
             self._fill(painter)
+            if projection.zoom > 1:
+                self._free_crumbs_of_outline()
+                self._fill(painter)
         self._fill_the_rest()
 
     def result_for(self, source: Drawing) -> Transformed:
@@ -141,6 +145,16 @@ class Redrawing:
                 is_decided = (sureness >= least_sureness) | _is_peak(sureness)
                 pins.pin(is_decided & (guess.layer >= 0), guess.layer)
 
+    def _free_crumbs_of_outline(self) -> None:
+        """Unpin the bits that have broken off an enlarged line, so that they are drawn again in another colour."""
+        pins, figure = self.pins, self.figure
+        is_line = figure.is_outline[figure.layers.image]
+        were_crumbs = self.projection.showing(_crumbs(is_line))
+        crumbs = _crumbs(figure.is_outline[pins.layers] & ~pins.is_free)
+        crumbs &= ~were_crumbs & ~pins.has_detail & ~pins.copied & ~pins.required_outline(pins.layers != -1)
+        pins.avoided[crumbs] = pins.layers[crumbs]
+        pins.layers[crumbs] = FREE
+
     def _fill_from_sketch(self, sketch: Guess) -> None:
         pins = self.pins
         pins.pin_silhouette(sketch)
@@ -156,6 +170,13 @@ class Redrawing:
             is_fill = figure.is_choosable & ~figure.is_outline
             commonest = figure.commonest_layer(is_fill if is_fill.any() else np.ones_like(is_fill))
             pins.pin(pins.is_free, np.full_like(pins.layers, commonest))
+
+
+def _crumbs(bits: Bits) -> Bits:
+    """Return the pieces of one or two pixels."""
+    pieces = number_pieces_by_value(bits, corners=True)
+    is_small: Bits = np.bincount(pieces.ravel()) <= 2
+    return bits & is_small[pieces]
 
 
 def _is_peak(values: Floats) -> Bits:
