@@ -21,7 +21,7 @@ class Rule(NamedTuple):
     check: Any = None
     optional: bool = False
     recommended: bool = False  # An optional rule that needs no set-up, and is quiet on good art.
-    is_note: bool = False  # Its findings never fail, as artists often mean them. docs/figures.md has the rates.
+    is_note: bool = False  # Its findings never fail, as artists often mean them. docs/checking.md has the rates.
 
     @property
     def level(self) -> str:

@@ -54,10 +54,10 @@ def test_a_head_that_bobs_keeps_its_pixels_and_the_feet_their_ground(factor, is_
 
 def test_a_head_that_bobs_up_to_the_border_is_not_cut_off():
     for seed in SEEDS:
-        frames = bobbing(seed)
-        top = min(Mask.of(frame.flat >= 0).box.top for frame in frames)
-        frames = [replace(frame, size=frame.flat[top:].shape[::-1], flat=frame.flat[top:]) for frame in frames]
-        results = [one.drawing for one in scale_drawings(frames, scaled_size(frames[0].size, 0.5))]
+        _, lower, _, higher, _ = bobbing(seed)
+        top = Mask.of(higher.flat >= 0).box.top
+        frames = [replace(frame, size=frame.flat[top:].shape[::-1], flat=frame.flat[top:]) for frame in (lower, higher)]
+        results = [one.drawing for one in scale_drawings(frames, scaled_size(frames[0].size, 0.75))]
         assert all(head(one) == head(results[0]) for one in results), seed
 
 
