@@ -71,6 +71,24 @@ def test_bad_requests(call, status, said):
 
 
 @pytest.mark.parametrize(
+    ("field", "said"),
+    [
+        ('palette: "gone",', '"gone"'),
+        ('palette: "@gone",', '"@gone"'),
+        ('palette: "@include:gone.pxl",', "gone.pxl"),
+        ("", "has no palette"),
+    ],
+)
+def test_drawing_without_a_palette_names_the_cause(field, said):
+    text = REGIONS.replace('palette: "p",', field)
+    path = write("a.pxl", text)
+    run = pxl("draw", path, "--set", "3,0=a")
+    assert (run.status, path.read_text()) == (1, text)
+    assert said in run.err
+    assert "no token" not in run.err
+
+
+@pytest.mark.parametrize(
     ("flags", "expected"),
     [
         ("--query {b} --count", {"token": "{b}", "count": 1, "coords": [[4, 0]]}),

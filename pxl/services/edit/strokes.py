@@ -12,6 +12,7 @@ from pxl.labels.pointing import showing
 from pxl.language.regions import Shape
 from pxl.language.sprite_edits import ERASER
 from pxl.language.tracer import Definition
+from pxl.resolve.pictures import NO_PALETTE, Drawn
 from pxl.resolve.shapes import Painter
 from pxl.semantics.drawing import Drawing
 from pxl.services.edit.draft import PICTURES, Draft, Object
@@ -64,9 +65,7 @@ def draw(
 def _paint(draft: Draft, sprite: Object, stroke: Stroke) -> None:
     drawing, token = draft.drawing(sprite), stroke.token
     if token != ERASER and token not in drawing.palette.colors:
-        message = f"the palette of {quoted(sprite.name)} has no token {quoted(token)}"
-        advice = did_you_mean(token, drawing.palette.colors) or f"there are {listed(drawing.palette.colors, most=12)}"
-        raise PxlError(message, advice, rule="unknown_reference")
+        raise _unknown_token(draft.drawn(sprite), sprite.name, token)
     mask, shape = _pixels(stroke, drawing, draft.module(sprite.path).compat)
     if not mask:
         x, y, *_ = stroke.numbers
@@ -79,6 +78,15 @@ def _paint(draft: Draft, sprite: Object, stroke: Stroke) -> None:
     # The stroke may have joined a region that another is made from, such as an outline, which then grows over it.
     if not _shows(draft.drawing(sprite), token, mask):
         draft.warn(f"a region that follows {quoted(token)} covers some of what was drawn")
+
+
+def _unknown_token(drawn: Drawn, sprite: str, token: str) -> PxlError:
+    if drawn.palette is NO_PALETTE and drawn.findings:
+        cause = drawn.findings[0]  # The palette is looked up before anything is drawn.
+        return PxlError(cause.message, cause.suggestion, rule=cause.rule, span=cause.span)
+    tokens = drawn.palette.colors
+    advice = did_you_mean(token, tokens) or f"there are {listed(tokens, most=12) or 'none'}"
+    return PxlError(f"the palette of {quoted(sprite)} has no token {quoted(token)}", advice, rule="unknown_reference")
 
 
 def _shows(drawing: Drawing, token: str, mask: Mask) -> bool:
