@@ -187,13 +187,13 @@ def _sums(groups: Numbers, values: Numbers) -> Numbers:
 def _reduced_palette(rgba: NDArray[np.uint32]) -> tuple[Numbers, Numbers]:
     """Return at most MOST_COLORS colours, and each pixel's index among them. Low bits are ignored until they fit."""
     for dropped_bits in range(8):
-        channel_mask = 256 - 2**dropped_bits
+        channel_mask = (0xFF << dropped_bits) & 0xFF  # The low bits are 0.
         kept_bits = np.uint32(channel_mask * 0x01010101)  # The mask is repeated for all four channels.
-        _, first, color = np.unique(rgba & kept_bits, return_index=True, return_inverse=True)
-        if len(first) <= MOST_COLORS:
+        _, first_pixels, color_indexes = np.unique(rgba & kept_bits, return_index=True, return_inverse=True)
+        if len(first_pixels) <= MOST_COLORS:
             break
-    channels = rgba[first].view(np.uint8).reshape(-1, 4)
-    return channels.astype(np.int64), color.astype(np.int64)
+    channels = rgba[first_pixels].view(np.uint8).reshape(-1, 4)
+    return channels.astype(np.int64), color_indexes.astype(np.int64)
 
 
 def _cells(places: Numbers, lengths: Numbers) -> Numbers:

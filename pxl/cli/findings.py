@@ -42,9 +42,10 @@ def print_briefly(findings: Sequence[Finding], remarks: Sequence[Remark]) -> Non
     failing = [finding for finding in findings if finding.severity is not Severity.NOTE]
     if _line_count(failing) < lines_left:
         print_findings(failing, sys.stdout)
-        lines_left -= _line_count(failing)
-        findings = [finding for finding in findings if finding.severity is Severity.NOTE]
-    _print_by_rule(findings, lines_left)
+        notes = [finding for finding in findings if finding.severity is Severity.NOTE]
+        _print_by_rule(notes, lines_left - _line_count(failing))
+    else:
+        _print_by_rule(findings, lines_left)
     print("This report is shortened. Without --strict, pxl validate lists everything.")
 
 

@@ -169,9 +169,9 @@ def read_as_original(labels: "Labels", colors: SwapColors, frames: Sequence[Pixe
     if merged:
         labels = labels.in_colors({name: merged.get(color, color) for name, color in palette.colors.items()})
 
-    to_original = dict(merged)
+    to_original = dict(merged)  # The frames may still hold colours of the original, which must be merged too.
     for color, (first, *_) in colors.items():
-        to_original[color] = merged.get(first, first)
+        to_original[color] = merged.get(first, first)  # Another colour of the swap may have merged `first` away.
     keys = packed_colors(list(to_original))
     values = packed_colors(list(to_original.values()))
     translated = []

@@ -37,7 +37,7 @@ class ImportDef:
 
 def _read_import(node: Node, name: str, reader: Reader) -> ImportDef:
     reader.expect_only(node, IMPORT_FIELDS, "an import", unsupported=["transforms"])
-    values.require(node, "this import", examples={"from": '"./another-file"'})
+    values.require(node, "this import", fields={"from": '"./another-file"'})
     alias = reference(node, "as") if "as" in node else None
     if alias and (":" in alias.name or "/" in alias.name):
         raise values.wrong(node, "as", 'a name without ":" or "/"')
@@ -154,7 +154,7 @@ def _object_name(node: Node, kind: str) -> str:
         return str(node.start)  # An import has no name, so its offset is its key.
     if kind == "palette" and "name" not in node:
         return ""
-    values.require(node, f"this {kind}", examples={"name": '"hero"'})
+    values.require(node, f"this {kind}", fields={"name": '"hero"'})
     return values.text(node, "name")
 
 

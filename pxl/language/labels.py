@@ -27,7 +27,7 @@ class LabelsDef:
 
 
 def read_labels(node: Node, name: str, reader: Reader) -> LabelsDef:
-    values.require(node, "these labels", examples={"version": str(VERSION)})
+    values.require(node, "these labels", fields={"version": str(VERSION)})
     if values.integer(node, "version") != VERSION:
         message = f"these labels have version {node['version']}, and this pxl reads version {VERSION}"
         raise PxlError(message, "upgrade pxl", span=node.value_span("version"))

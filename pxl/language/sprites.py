@@ -117,7 +117,7 @@ def _set_picture_fields(sprite: SpriteDef, node: Node, reader: Reader) -> None:
 def _borders(node: Node, key: str, reader: Reader) -> Borders:
     written = values.mapping(node, key)
     reader.expect_only(written, Borders._fields, "a nine-slice")
-    values.require(written, "this nine-slice", examples=dict.fromkeys(Borders._fields, "2"))
+    values.require(written, "this nine-slice", fields=dict.fromkeys(Borders._fields, "2"))
     return Borders(*(values.integer(written, side, least=0) for side in Borders._fields))
 
 
@@ -137,7 +137,7 @@ def read_boxes(node: Node, key: str, reader: Reader) -> dict[str, tuple[int, int
         if boxes[name] is not None:
             box = values.mapping(boxes, name)
             reader.expect_only(box, ("x", "y", "w", "h"), "a box")
-            values.require(box, f"the box {quoted(name)}", examples=dict.fromkeys("xywh", "0"))
+            values.require(box, f"the box {quoted(name)}", fields=dict.fromkeys("xywh", "0"))
             x, y = values.integer(box, "x"), values.integer(box, "y")
             found[name] = x, y, values.integer(box, "w", least=0), values.integer(box, "h", least=0)
     return found

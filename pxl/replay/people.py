@@ -25,10 +25,10 @@ def name_of(person: str) -> str:
     return comparable(name)
 
 
-def identity(person: str) -> str:
+def person_key(person: str) -> str:
     """Return the person's address, or else their name. Two people may have the same name.
 
-    >>> identity("The  Inker"), identity("The Inker <Inker@example.org>")
+    >>> person_key("The  Inker"), person_key("The Inker <Inker@example.org>")
     ('the inker', 'inker@example.org')
     """
     _, _, after_bracket = person.rpartition("<")  # Without a bracket, this is the whole text.
@@ -39,7 +39,7 @@ def identity(person: str) -> str:
 def is_author(person: str, track: Track) -> bool:
     """Return whether the person is the track's author. If the track has an address, only that is compared."""
     if track.address:
-        return identity(person) == comparable(track.address)
+        return person_key(person) == comparable(track.address)
     return bool(track.author) and name_of(person) == comparable(track.author)
 
 

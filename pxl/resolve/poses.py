@@ -118,10 +118,10 @@ def _check_work(placements: Sequence[_Placed], canvas: Box) -> None:
 
 
 def _drawn(warped: _Warp) -> Drawing:
-    """Draw a warp. Details that are lost in a passing pose are not reported."""
+    """Return the drawing with the warp's size, turn, skew and flips."""
     drawing = warped.drawing
     matrix = np.reshape(warped.matrix, (2, 2))
-    if 0 in warped.size:  # Nothing shows.
+    if 0 in warped.size:  # Nothing shows, so the regions go, and so does the flat map of pixels under them.
         return replace(drawing, regions=(), flat=None, boxes={})
     if matrix[0, 1] or matrix[1, 0]:  # It is turned or skewed.
         return warp(drawing, matrix, warped.size).drawing

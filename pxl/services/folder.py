@@ -130,8 +130,9 @@ class Folder:
             path = remaining.pop(0)
             with report.catching(path):
                 asset = load(self.workspace, path, images, analyze=roles)
-                is_palette_name = name not in asset.names and any(palette.name == name for palette in asset.palettes)
-                if name is not None and not is_palette_name:
+                is_palette_name = any(palette.name == name for palette in asset.palettes)
+                # A name that only a palette has chooses nothing, so the whole file is drawn.
+                if name is not None and (name in asset.names or not is_palette_name):
                     asset = only(asset, name)
                 # The other frames of a sequence have been loaded with this file.
                 remaining = [file for file in remaining if file not in asset.layout.files]

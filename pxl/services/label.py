@@ -19,7 +19,7 @@ from pxl.services.report import Report
 from pxl.workspace.characters import Character, Swap
 from pxl.workspace.discovery import LABELS_SUFFIX, SOURCE_SUFFIXES, is_inside, is_label_file, is_source
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.label_files import identity
+from pxl.workspace.label_files import path_key
 from pxl.workspace.subjects import subject_words
 from pxl.workspace.workers import parallel_map
 from pxl.workspace.workspace import Workspace
@@ -60,7 +60,7 @@ def label_paths(workspace: Workspace, paths: Sequence[Path], options: ImageOptio
                 raise PxlError("source says what its pixels mean already", "name an image, or a folder")
             elif file.is_named:  # The user named this file itself, and not its folder.
                 images.append(path)
-                named.add(identity(path))
+                named.add(path_key(path))
             elif not (workspace.config(path).excludes(path) or _has_source(workspace, path)):
                 images.append(path)
     draft = Draft(workspace)
@@ -137,7 +137,7 @@ def _swap_texts(
 
 def _shortest_name(character: Character) -> tuple[int, str]:
     """Return a sort key. Among a character and its swaps, the first in this order is taken as the original."""
-    return len(character.name), identity(character.images[0])
+    return len(character.name), path_key(character.images[0])
 
 
 def _characters(
@@ -147,11 +147,11 @@ def _characters(
     characters = []
     seen: set[str] = set()
     for image in images:
-        if identity(image) in seen:
+        if path_key(image) in seen:
             continue
         with report.catching(image):
             character = workspace.characters(options).of(image)
-            seen.update(map(identity, character.images))
+            seen.update(map(path_key, character.images))
             if not character.label_file and (orphan := workspace.label_files.left_behind_by(image)):
                 message = f"its labels seem to have been left behind, in {orphan}"
                 raise PxlError(message, "move that file here, or delete it")
@@ -233,9 +233,9 @@ def _family_jobs(
         file = workspace.characters(options).label_file(character.images[0])
         if file:
             original = file.original or file  # Only the label file of a swap has an `original`.
-            jobs.setdefault(identity(original.path), _Job(character.images))
+            jobs.setdefault(path_key(original.path), _Job(character.images))
         else:
-            jobs[identity(paths[character])] = _Job(character.images, paths[character])
+            jobs[path_key(paths[character])] = _Job(character.images, paths[character])
     return list(jobs.values())
 
 

@@ -13,7 +13,7 @@ from pxl.color.pixels import Pixels, packed
 from pxl.formats.png import shrunk_to_fit
 
 Scores = NDArray[np.float64]
-Look = tuple[tuple[int, ...], bytes]
+LookKey = tuple[tuple[int, ...], bytes]
 
 RELATED = 0.5  # Pictures that are less alike are different figures.
 _LONGEST_SIDE = 64  # A picture with a longer side than this is shrunk before it is compared.
@@ -92,7 +92,7 @@ def _overlap(features: Sequence[NDArray[np.int64]], first_count: int) -> Scores:
     return np.where(totals > 0, 2 * shared / np.maximum(totals, 1), 1.0)  # Two blank pictures are fully alike.
 
 
-def look(pixels: Pixels) -> Look:
+def look_key(pixels: Pixels) -> LookKey:
     """Return a key that is equal for pictures that look the same, whatever colour their transparent pixels hold."""
     return pixels.shape, (pixels * (pixels[..., 3:] > 0)).tobytes()
 
@@ -122,7 +122,7 @@ class Pairing:
                 self.old_of[new] = waiting[new_keys[new]].popleft()
 
     def by_look(self) -> None:
-        self.by_key([look(pixels) for pixels in self._old], [look(pixels) for pixels in self._new])
+        self.by_key([look_key(pixels) for pixels in self._old], [look_key(pixels) for pixels in self._new])
 
     def by_likeness(self) -> None:
         """Pair two pictures if each is clearly more like the other than like any other picture."""
@@ -143,8 +143,8 @@ class Pairing:
 
     def by_pixels_and_order(self) -> None:
         """Pair pictures that have no names, and that may have been added, erased, moved and repainted all at once."""
-        old_looks = [look(pixels) for pixels in self._old]
-        new_looks = [look(pixels) for pixels in self._new]
+        old_looks = [look_key(pixels) for pixels in self._old]
+        new_looks = [look_key(pixels) for pixels in self._new]
         old_counts, new_counts = Counter(old_looks), Counter(new_looks)
         unique_looks = [key if old_counts[key] == new_counts[key] == 1 else None for key in new_looks]
         self.by_key(old_looks, unique_looks)  # This pairs the pictures that occur once on each side.
@@ -230,19 +230,19 @@ def _doubtful_rows(scores: Scores, pairs: Sequence[tuple[int, int]]) -> set[int]
     row_count, column_count = scores.shape
     # The index -1 means "no partner". It reaches the row and the column of zeros that are added here.
     padded = np.pad(scores, (0, 1))
-    column_of = np.full(row_count, -1)
-    row_of = np.full(column_count, -1)
+    column_of_row = np.full(row_count, -1)
+    row_of_column = np.full(column_count, -1)
     for row, column in pairs:
-        column_of[row] = column
-        row_of[column] = row
-    # For each row and column, compare their present pairs with pairing the two, and pairing their former partners.
-    row_scores = padded[np.arange(row_count), column_of]
-    column_scores = padded[row_of, np.arange(column_count)]
-    present = np.add.outer(row_scores, column_scores)
-    former_partner_scores = padded[np.ix_(row_of, column_of)].T  # At [r, c], this is padded[row_of[c], column_of[r]].
+        column_of_row[row] = column
+        row_of_column[column] = row
+    row_scores = padded[np.arange(row_count), column_of_row]
+    column_scores = padded[row_of_column, np.arange(column_count)]
+    present = np.add.outer(row_scores, column_scores)  # At [r, c], the score of r's pair plus that of c's pair.
+    # An exchange pairs row r with column c, and pairs the two partners that they leave with each other.
+    former_partner_scores = padded[row_of_column[np.newaxis, :], column_of_row[:, np.newaxis]]
     exchanged = scores + former_partner_scores
-    both_are_paired = np.outer(column_of >= 0, row_of >= 0)
+    both_are_paired = np.outer(column_of_row >= 0, row_of_column >= 0)
     is_plausible = (scores >= RELATED) | both_are_paired
     rows, columns = np.nonzero(is_plausible & (exchanged - present > _MARGIN))
-    displaced_rows = set(row_of[columns].tolist()) - {-1}
+    displaced_rows = set(row_of_column[columns].tolist()) - {-1}
     return set(rows.tolist()) | displaced_rows

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pxl.diagnostics import PxlError, Source, quoted
 from pxl.services.hints import command
-from pxl.services.pairing import Pairing, look
+from pxl.services.pairing import Pairing, look_key
 from pxl.services.sprite_sets import SpriteSet
 from pxl.services.update.import_comment import as_imported, has_import_comment, imported_numbers, number_in
 from pxl.workspace.image_frames import ImageFrames
@@ -44,8 +44,8 @@ def _first_difference(stem: str, image: ImageFrames, drawn: SpriteSet, imported:
 
     Sprites are matched by their pixels, because a sprite may be renamed, and keeps its name when its cell moves.
     """
-    frame_looks = [look(frame) for frame in image.frames]
-    sprite_looks = {sprite.name: look(sprite.pixels) for sprite in drawn.sprites}
+    frame_looks = [look_key(frame) for frame in image.frames]
+    sprite_looks = {sprite.name: look_key(sprite.pixels) for sprite in drawn.sprites}
     is_still = len(frame_looks) == 1 and not image.layout.cells
     played: set[str] = set()
     for clip in drawn.clips:

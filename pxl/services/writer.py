@@ -51,7 +51,7 @@ class Destination(NamedTuple):
         return origin.path.with_name(f"{safe_name(default_stem or name)}{suffix}")
 
 
-def _identity(path: Path) -> object:
+def _file_key(path: Path) -> object:
     """Return a key that is equal for all paths to one file, or None if there is no such file."""
     try:
         status = path.stat()
@@ -64,8 +64,8 @@ def _identity(path: Path) -> object:
 
 def is_among(path: Path, others: Iterable[Path]) -> bool:
     """Whether the file exists and is among `others`, under any name."""
-    identity = _identity(path)
-    return identity is not None and identity in map(_identity, others)
+    key = _file_key(path)
+    return key is not None and key in map(_file_key, others)
 
 
 class Outdated(PxlError):
@@ -89,8 +89,8 @@ class Writer:
         self.force = force
         self._advice = advice
         self._named = named
-        self._inputs = {_identity(path) for path in inputs if path}
-        self._written: dict[object, str] = {}  # What each written file was made from, keyed by the file's identity.
+        self._inputs = {_file_key(path) for path in inputs if path}
+        self._written: dict[object, str] = {}  # What each written file was made from, by its `_file_key`.
 
     def commit(self, report: Report[Any]) -> None:
         """Write a report's outputs. An output that cannot be written is dropped from the report, and fails it."""
@@ -107,7 +107,7 @@ class Writer:
         """Write all of the outputs, or none. Raises PxlError."""
         self.check(*outputs)
         write_atomically({output.path: output.data for output in stamped(outputs)})
-        self._written |= {_identity(output.path): output.origin for output in outputs}
+        self._written |= {_file_key(output.path): output.origin for output in outputs}
 
     def check(self, *outputs: Output) -> None:
         """Raise PxlError if any output would replace a file that must stay."""
@@ -129,7 +129,7 @@ class Writer:
 
     def _check_even_with_force(self, output: Output) -> None:
         span = Span.of_file(output.path)
-        if earlier := self._written.get(_identity(output.path)):
+        if earlier := self._written.get(_file_key(output.path)):
             message = f"both {earlier} and {output.origin} would be written here"
             raise PxlError(message, "rename one, or send them to different folders", span=span)
         if is_touchup(output.path):
@@ -140,7 +140,7 @@ class Writer:
         path = output.path
         if output.replaces_source:
             return None
-        if _identity(path) in self._inputs:
+        if _file_key(path) in self._inputs:
             return "an input"
         if is_source(path) or path.suffix.lower() in LAYERED_SUFFIXES:
             return "an existing source"

@@ -21,7 +21,7 @@ from pxl.labels.swaps import SwapColors, swap_colors
 from pxl.workspace.discovery import LABELS_SUFFIX, is_touchup
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import options_for, read_file
-from pxl.workspace.label_files import MOST_FOLDERS_ABOVE, LabelFile, LabelFiles, identity
+from pxl.workspace.label_files import MOST_FOLDERS_ABOVE, LabelFile, LabelFiles, path_key
 from pxl.workspace.maps import art_with_map
 from pxl.workspace.sequences import Projects, frame_number, numbered_groups, sequence_of
 from pxl.workspace.subjects import Subject, is_pose_folder, label_folder, names_pose, subject_of, subject_words
@@ -69,9 +69,9 @@ class Characters:
 
     def labelled_by(self, label_file: LabelFile, *known: Path) -> Character:
         """Return a label file's character, including the `known` images. Deleted images are left out."""
-        images = {identity(image): image for image in label_file.images if self._workspace.files.is_file(image)}
+        images = {path_key(image): image for image in label_file.images if self._workspace.files.is_file(image)}
         for image in (*known, *self._adopted_images(label_file)):
-            images.setdefault(identity(image), image)
+            images.setdefault(path_key(image), image)
         return Character(label_file.name, sorted_naturally(list(images.values())), label_file)
 
     def label_file(self, path: Path) -> LabelFile | None:
@@ -98,7 +98,7 @@ class Characters:
     def guessed_images(self, path: Path) -> tuple[Path, ...]:
         """Return the images that seem to show the same character as this image, ignoring label files."""
         group_by_image = self._groups(self._subject(path), path.suffix.lower())
-        return group_by_image.get(identity(path)) or sequence_of(self._workspace, path, self._options) or (path,)
+        return group_by_image.get(path_key(path)) or sequence_of(self._workspace, path, self._options) or (path,)
 
     def _subject(self, path: Path) -> Subject:
         return subject_of(path, self._workspace.config(path).root)
@@ -110,7 +110,7 @@ class Characters:
         """Group the images of a folder, and of its pose folders such as `run/`, by their subject's words."""
         found: dict[tuple[str, ...], list[Path]] = {}
         for path in self._images_in(folder, MOST_FOLDERS_ABOVE):
-            if path.parent == folder or identity(self._subject(path).folder) == identity(folder):
+            if path.parent == folder or path_key(self._subject(path).folder) == path_key(folder):
                 found.setdefault(subject_words(path.stem), []).append(path)
         return found
 
@@ -131,7 +131,7 @@ class Characters:
                 yield from self._images_in(folder / name, depth - 1)
 
     def _find_groups(self, subject: Subject, suffix: str) -> dict[str, tuple[Path, ...]]:
-        """Sort the images of one subject and format into characters. Return each image's group, by its `identity`."""
+        """Sort the images of one subject and format into characters. Return each image's group, by its `path_key`."""
         candidates = self._images_by_subject(subject.folder).get(subject.words, ())
         paths = [path for path in candidates if path.suffix.lower() == suffix]
         if len(paths) < 2 or len(paths) > _MOST_COMPARED:
@@ -148,7 +148,7 @@ class Characters:
             else:
                 groups.append([animation])
         characters = [sorted_naturally(list(chain.from_iterable(group))) for group in groups]
-        return {identity(path): images for images in characters for path in images}
+        return {path_key(path): images for images in characters for path in images}
 
     def _animations(self, paths: Sequence[Path]) -> Iterator[Sequence[Path]]:
         """Yield the files of each animation together, and every other image alone."""
@@ -257,7 +257,7 @@ class Characters:
                 continue
             with suppress(PxlError):
                 adopter = self.label_file(path)
-                if adopter and identity(adopter.path) == identity(label_file.path):
+                if adopter and path_key(adopter.path) == path_key(label_file.path):
                     yield path
 
     def _find_adopting_file(self, path: Path) -> LabelFile | None:
@@ -265,7 +265,7 @@ class Characters:
         group = self.guessed_images(path)
         # The first image decides for its whole group, so that they all get the same answer.
         first = group[0]
-        if identity(path) != identity(first) and not self._label_files.naming(first):
+        if path_key(path) != path_key(first) and not self._label_files.naming(first):
             return self._adopting_file(first)
         for image in group:
             if listing_file := self._label_files.naming(image):

@@ -47,8 +47,8 @@ class LabelFile:
         return self.path.name[: -len(LABELS_SUFFIX)]
 
     @cached_property
-    def image_identities(self) -> set[str]:
-        return set(map(identity, self.images))
+    def image_keys(self) -> set[str]:
+        return set(map(path_key, self.images))
 
     @property
     def token_colors(self) -> dict[str, RGBA]:
@@ -60,7 +60,7 @@ class LabelFile:
     @property
     def owns_palette(self) -> bool:
         """Whether its palette is written in it, and not in a file that other art may use."""
-        return identity(Path(self.labels.palette.span.source.name)) == identity(self.path)
+        return path_key(Path(self.labels.palette.span.source.name)) == path_key(self.path)
 
     @property
     def sources(self) -> list[Path]:
@@ -69,7 +69,7 @@ class LabelFile:
         return list(dict.fromkeys([self.path, (self.original or self).path, palette_file]))
 
 
-def identity(path: Path) -> str:
+def path_key(path: Path) -> str:
     """Return a text that is the same for each spelling of a path. macOS may store "é" as two characters."""
     return normalize("NFC", os.path.abspath(path))
 
@@ -125,8 +125,8 @@ class LabelFiles:
     def _index_by_image(self, folder: Path) -> dict[str, list[Path]]:
         index: dict[str, list[Path]] = {}
         for path, images in self.mentions(folder).items():
-            for image_identity in dict.fromkeys(map(identity, images)):
-                index.setdefault(image_identity, []).append(path)
+            for image_key in dict.fromkeys(map(path_key, images)):
+                index.setdefault(image_key, []).append(path)
         return index
 
     def folders_for(self, image: Path) -> list[Path]:
@@ -135,8 +135,8 @@ class LabelFiles:
 
     def mentioning(self, image: Path) -> list[Path]:
         """Return the label files whose text has the image's name. They may be damaged."""
-        image_id = identity(image)
-        return [path for folder in self.folders_for(image) for path in self._by_image(folder).get(image_id, ())]
+        image_key = path_key(image)
+        return [path for folder in self.folders_for(image) for path in self._by_image(folder).get(image_key, ())]
 
     def _find_paths_near(self, folder: Path) -> list[Path]:
         """Return the label files in a folder and in its sibling folders, which is where a swap's original may lie."""
@@ -148,7 +148,7 @@ class LabelFiles:
                 siblings = [parent / name for name in folder_names]
                 folders += [sibling for sibling in siblings if not self._is_project_root(sibling)]
         # `folder` is also among the siblings. Reversed, it is read last, so its paths keep the caller's spelling.
-        paths = {identity(path): path for nearby in reversed(folders) for path in self.mentions(nearby)}
+        paths = {path_key(path): path for nearby in reversed(folders) for path in self.mentions(nearby)}
         return sorted(paths.values())
 
     def _find_is_project_root(self, folder: Path) -> bool:
@@ -158,12 +158,12 @@ class LabelFiles:
     def swap_area(self, folder: Path) -> str:
         """Return a text that two folders share if a swap in one may have its original in the other."""
         if self._is_project_root(folder):
-            return f"only {identity(folder)}"
-        return f"below {identity(folder_above(folder))}"
+            return f"only {path_key(folder)}"
+        return f"below {path_key(folder_above(folder))}"
 
     def originals_near(self, folders: Iterable[Path]) -> Iterator[LabelFile]:
         """Yield the label files in or beside these folders that are neither swaps nor damaged."""
-        paths = {identity(path): path for folder in folders for path in self._paths_near(folder)}
+        paths = {path_key(path): path for folder in folders for path in self._paths_near(folder)}
         for path in paths.values():
             with suppress(PxlError):
                 file = self.open(path)
@@ -188,7 +188,7 @@ class LabelFiles:
                 continue
             with suppress(PxlError):
                 file = self.open(path)
-                if file.original and identity(file.original.path) == identity(original):
+                if file.original and path_key(file.original.path) == path_key(original):
                     swaps.append(file)
         return swaps
 
@@ -209,7 +209,7 @@ class LabelFiles:
     def naming(self, image: Path) -> LabelFile | None:
         """Return the label file that lists the image. Raises PxlError if it is damaged, or if two files list it."""
         candidates = [self.open(path) for path in self.mentioning(image)]
-        found = [file for file in candidates if identity(image) in file.image_identities]
+        found = [file for file in candidates if path_key(image) in file.image_keys]
         if len(found) > 1:
             message = f"both this and {found[0].path} label {image}"
             raise PxlError(message, "take the image out of one of them", span=Span.of_file(found[1].path))

@@ -15,7 +15,7 @@ from pxl.workspace.workspace import Workspace
 class SourceTable(NamedTuple):
     """A table of `pxl.toml` that chooses files for a build."""
 
-    keys: tuple[str, ...]  # The table's name, split at its dots.
+    key_path: tuple[str, ...]  # The table's name, split at its dots.
     sources: list[str]
     exclude: list[str]
 
@@ -26,7 +26,7 @@ class SourceTable(NamedTuple):
         return cls(keys, sources, exclude=config.get(*keys, "exclude", default=[]))
 
     def __str__(self) -> str:
-        return f"[{'.'.join(self.keys)}]"
+        return f"[{'.'.join(self.key_path)}]"
 
     def takes(self, path: Path, config: Config) -> bool:
         """Whether the globs choose this file. The caller makes sure that it lies in the source folder."""
@@ -70,7 +70,7 @@ def _use_as_art(path: Path, config: Config) -> str | None:
             if config.matches(path, [glob]):
                 return f"to be cut and checked as [artwork.{quoted(glob)}] says"
     for table in tables_taking(path, config):
-        match table.keys:
+        match table.key_path:
             case ("atlases", name) if config.get("atlases", name):  # Only an atlas that pxl.toml declares counts.
                 return f"to be packed into the atlas {quoted(name)}"
     return None

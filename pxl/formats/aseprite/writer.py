@@ -38,7 +38,9 @@ def encode_aseprite(picture: Picture, warn: Warn) -> bytes:
     file_size = model.HEADER_SIZE + sum(map(len, frames))
     depth = 8 if is_indexed else 32
     header = struct.pack("<I5H", file_size, model.FILE_MARK, len(frames), width, height, depth)
-    header += struct.pack("<IH8xB3xHBB", model.HAS_LAYER_OPACITY, DEFAULT_DURATION, empty_value, len(palette), *ratio)
+    header += struct.pack("<IH8x", model.HAS_LAYER_OPACITY, DEFAULT_DURATION)  # Each x is a reserved byte.
+    header += struct.pack("<B3xH", empty_value, len(palette))
+    header += bytes(ratio)
     return header.ljust(model.HEADER_SIZE, b"\0") + b"".join(frames)
 
 

@@ -10,7 +10,7 @@ from pxl.formats.files import errors_located_in
 from pxl.replay.canvas import canvases
 from pxl.replay.likeness import Timeline
 from pxl.replay.model import PriorWork, Replay, Track
-from pxl.replay.people import co_authors, comparable, identity, is_author, name_of, person_text
+from pxl.replay.people import co_authors, comparable, is_author, name_of, person_key, person_text
 from pxl.replay.reader import open_replay
 
 _VOUCH = "if you know that it holds no one else's work, name it with --vouch"
@@ -20,7 +20,7 @@ _ASK = "if they agree, list them in a --consent file"
 class Consent:
     def __init__(self, people: Iterable[str] = ()) -> None:
         """Each person is a name, an address, or "name <address>"."""
-        self.people = {identity(person): person for person in people if identity(person)}
+        self.people = {person_key(person): person for person in people if person_key(person)}
         self._matched: set[str] = set()
 
     def _mark_if_listed(self, *identities: str) -> bool:
@@ -35,7 +35,7 @@ class Consent:
 
     def covers_person(self, person: str, tracks: Sequence[Track]) -> bool:
         """Return whether the person is on the list, or is the author of one of these tracks that may be shared."""
-        is_listed = self._mark_if_listed(identity(person), name_of(person))
+        is_listed = self._mark_if_listed(person_key(person), name_of(person))
         return is_listed or any(is_author(person, track) and self.covers_track(track) for track in tracks)
 
     def unmatched(self) -> list[str]:

@@ -17,7 +17,7 @@ from pxl.diagnostics import PxlError, Remark, Span, has_error
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.release import version
 from pxl.services.batch import Run
-from pxl.services.build.companions import files_with_maps, read_companions
+from pxl.services.build.companions import original_images, read_companions
 from pxl.services.build.reader import NO_VARIANT, Loaded, ProjectAsset, Request, needed_files, read_assets
 from pxl.services.build.state import STATE_FOLDER, AssetRecord, State, file_digest, fingerprint
 from pxl.services.build.targets import FULL_SIZE, Sizing
@@ -244,7 +244,7 @@ class Assets:
         for touchup in asset.touchups:
             files += [touchup.path, touchup.record_path]
         if asset.map_suffixes:
-            for image in files_with_maps(self.workspace, path):
+            for image in original_images(self.workspace, path):
                 maps = [map_of(self.workspace, image, suffix) for suffix in asset.map_suffixes]
                 files += [image] + [map_path for map_path in maps if map_path]
         settings = self._settings, self.workspace.config(path).compat, image_settings, asset.variants, asset.companions

@@ -100,7 +100,7 @@ class _Builder:
         files = self.assets.matching(table.sources)
         # An empty atlas is more likely a mistake than a wish to delete the atlas.
         is_empty_atlas = isinstance(target, AtlasTarget) and not files
-        has_written_globs = bool(self.config.get(*table.keys, "sources"))  # A default glob need not match anything.
+        has_written_globs = bool(self.config.get(*table.key_path, "sources"))  # A default glob need not match anything.
         if is_empty_atlas or has_written_globs:
             self._check_globs(table, is_error=is_empty_atlas)
         excluded = {*self.assets.matching(table.exclude), *self.assets.examples_remade_by_variants()}
@@ -119,7 +119,7 @@ class _Builder:
             if deep_matches := self.assets.matching([deep_glob]):
                 advice = f"globs count from the source folder: write {quoted(deep_glob)} to take {deep_matches[0]}"
             rule = "unreadable_file" if is_error else "unknown_field"  # The second rule is only a warning.
-            self._add_findings([Finding(rule, self.config.span_of(*table.keys, "sources"), message, advice)])
+            self._add_findings([Finding(rule, self.config.span_of(*table.key_path, "sources"), message, advice)])
 
     def _fingerprint(self, job: _Job) -> str:
         sizing = job.target.sizing
@@ -230,7 +230,7 @@ class _Builder:
                 self._check_variant_names(variant, recolored)
             elif names:
                 message = f"no atlas takes any sprite of the variant {quoted(variant.name)}"
-                self._add_findings([Finding("unknown_field", self.config.span_of(*variant.table.keys), message)])
+                self._add_findings([Finding("unknown_field", self.config.span_of(*variant.table.key_path), message)])
 
     def _check_variant_names(self, variant: Variant, records: dict[str, AssetRecord]) -> None:
         """Report each part or colour of the variant that some assets lack. It is an error if all lack it."""
@@ -292,7 +292,7 @@ class _Builder:
                 sprites_of_variant = partial(self._sprites_of, name, job.target.sizing, job_paths)
                 variants = {variant.name: sprites_of_variant(variant.name) for variant in asset.variants}
                 assets.append(SizedAsset(name, asset.file, sprites_of_variant(NO_VARIANT), variants))
-        span = self.config.span_of(*job.target.table.keys)
+        span = self.config.span_of(*job.target.table.key_path)
         findings: list[Finding] = []
         files: Sequence[File] = ()
         try:

@@ -42,7 +42,7 @@ class Companion(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.table.keys[-1]  # The keys of `[companions.normal]` end in its name.
+        return self.table.key_path[-1]  # The keys of `[companions.normal]` end in its name.
 
 
 def read_companions(config: Config) -> Iterator[Companion]:
@@ -69,7 +69,7 @@ def unknown_parts(config: Config, companion: Companion, tokens: Collection[str])
         if known and name not in known:
             message = f"no sprite of the companion {quoted(companion.name)} has {quoted(name)}"
             advice = did_you_mean(name, known) or f"they have {listed(known, most=20)}"
-            yield Finding("invalid_value", config.span_of(*companion.table.keys, "mask"), message, advice)
+            yield Finding("invalid_value", config.span_of(*companion.table.key_path, "mask"), message, advice)
 
 
 def unused_suffix(workspace: Workspace, config: Config, companion: Companion, art: Sequence[Path]) -> Iterator[Finding]:
@@ -78,11 +78,11 @@ def unused_suffix(workspace: Workspace, config: Config, companion: Companion, ar
     if companion.suffix and not any(map_of(workspace, path, companion.suffix) for path in own_art):
         message = f"no art has a map whose name ends in {quoted(companion.suffix)}"
         advice = f"the map of hero.png is hero{companion.suffix}.png, in the same folder"
-        yield Finding("unknown_field", config.span_of(*companion.table.keys, "suffix"), message, advice)
+        yield Finding("unknown_field", config.span_of(*companion.table.key_path, "suffix"), message, advice)
 
 
-def files_with_maps(workspace: Workspace, path: Path) -> Sequence[Path]:
-    """Return the files beside which this art's maps lie. For imported source, those are its original images."""
+def original_images(workspace: Workspace, path: Path) -> Sequence[Path]:
+    """Return an image's own files, or those that a source was imported from. Companion maps lie beside these."""
     if not is_source(path):
         return sequence_of(workspace, path) or [path]
     names = workspace.files.file_names(path.parent)
@@ -97,7 +97,7 @@ def files_with_maps(workspace: Workspace, path: Path) -> Sequence[Path]:
 
 def read_maps(workspace: Workspace, asset: Asset, suffix: str) -> dict[str, Pixels]:
     """Return each sprite's map at full size, by sprite name. Raise PxlError if a map does not fit its art."""
-    files = files_with_maps(workspace, asset.path)
+    files = original_images(workspace, asset.path)
     map_paths = [map_of(workspace, file, suffix) for file in files]
     if not any(map_paths):
         return {}
@@ -141,7 +141,7 @@ def _imported_maps(workspace: Workspace, source: Asset, image_path: Path, suffix
 
     Sprites may have been renamed, so they are matched by their pixels. Among equal pictures, the name decides.
     """
-    from pxl.services.pairing import look as appearance_of
+    from pxl.services.pairing import look_key
     from pxl.services.update.import_comment import as_imported
 
     text = Source(str(source.path), workspace.files.text(source.path))
@@ -151,11 +151,11 @@ def _imported_maps(workspace: Workspace, source: Asset, image_path: Path, suffix
     image_maps = read_maps(workspace, image, suffix)
     maps_by_picture: dict[object, dict[str, Pixels]] = {}
     for drawing in image.drawings:
-        maps_by_name = maps_by_picture.setdefault(appearance_of(drawing.pixels), {})
+        maps_by_name = maps_by_picture.setdefault(look_key(drawing.pixels), {})
         maps_by_name[drawing.name] = image_maps[drawing.name]
     source_maps = {}
     for name, drawing in named_drawings(source).items():
-        if candidates := maps_by_picture.get(appearance_of(drawing.pixels)):
+        if candidates := maps_by_picture.get(look_key(drawing.pixels)):
             chosen_name = name if name in candidates else min(candidates)  # The alphabetically first.
             source_maps[name] = candidates[chosen_name]
     return source_maps

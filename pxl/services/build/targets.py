@@ -66,7 +66,7 @@ class AtlasTarget:
 
     @property
     def title(self) -> str:
-        return self.table.keys[-1]  # The keys of `[atlases.cast]` end in its name.
+        return self.table.key_path[-1]  # The keys of `[atlases.cast]` end in its name.
 
     @property
     def description(self) -> str:
@@ -109,7 +109,7 @@ def check_folders(config: Config) -> None:
 
 
 def _atlas_settings(config: Config, atlas: SourceTable) -> dict[str, Any]:
-    return {**config.get("defaults", default={}), **config.get(*atlas.keys, default={})}
+    return {**config.get("defaults", default={}), **config.get(*atlas.key_path, default={})}
 
 
 def sizings(config: Config, atlas: SourceTable, sizes: Sequence[float] = ()) -> list[Sizing]:
@@ -129,8 +129,8 @@ def targets(config: Config) -> Iterator[Target]:
     *atlas_tables, animations_table = source_tables(config)
     for table in atlas_tables:
         if not table.sources:
-            message = f"the atlas {quoted(table.keys[-1])} has no sources"  # The last key is the atlas's name.
-            raise PxlError(message, 'list its files, as in sources = ["cast/**"]', span=config.span_of(*table.keys))
+            message = f"the atlas {quoted(table.key_path[-1])} has no sources"  # The last key is the atlas's name.
+            raise PxlError(message, 'list its files, as in sources = ["cast/**"]', span=config.span_of(*table.key_path))
         settings = _atlas_settings(config, table)
         width, height = settings.get("max_size", (1024, 1024))
         packing_options = {key: settings[key] for key in ("extrude", "power_of_two", "trim") if key in settings}

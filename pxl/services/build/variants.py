@@ -38,7 +38,7 @@ class Variant:
 
     @property
     def name(self) -> str:
-        return self.table.keys[-1]  # The keys of `[variants.red]` end in its name.
+        return self.table.key_path[-1]  # The keys of `[variants.red]` end in its name.
 
     @property
     def subjects(self) -> list[str]:
@@ -162,4 +162,4 @@ def unknown_subject(config: Config, variant: Variant, subject: str, tokens: Mapp
     advice = advice_for_unknown(subject, dict(sorted(tokens.items())))
     message = f"no sprite of the variant {quoted(variant.name)} has {quoted(subject)}"
     setting_keys = ("set", subject) if subject in variant.colors else ("tokens",)
-    return Finding("invalid_value", config.span_of(*variant.table.keys, *setting_keys), message, advice)
+    return Finding("invalid_value", config.span_of(*variant.table.key_path, *setting_keys), message, advice)

@@ -120,11 +120,11 @@ def misfit_maps(workspace: Workspace, paths: Iterable[Path]) -> Iterator[Finding
 
 
 def _unmatched_sources(config: Config, table: SourceTable, art: Sequence[Path]) -> Iterator[Finding]:
-    for glob in config.get(*table.keys, "sources", default=[]):
+    for glob in config.get(*table.key_path, "sources", default=[]):
         if not any(config.matches(path, [glob]) for path in art):
             message = f"in {table}, no art matches {quoted(glob)}"
             advice = "globs count from the source folder"
-            yield Finding("unknown_field", config.span_of(*table.keys, "sources"), message, advice, about=(glob,))
+            yield Finding("unknown_field", config.span_of(*table.key_path, "sources"), message, advice, about=(glob,))
 
 
 def _unknown_subjects(workspace: Workspace, config: Config, variant: "Variant", art: Sequence[Path]) -> list[Finding]:
@@ -198,7 +198,7 @@ def name_clashes(workspace: Workspace, config: Config, checked: Sequence[Path]) 
     *atlas_tables, _animations_table = source_tables(config)
     for table in atlas_tables:
         # If sprites are named by their paths, only files of the same folder can clash.
-        is_named_by_path = config.get(*table.keys, "names") == "path"
+        is_named_by_path = config.get(*table.key_path, "names") == "path"
         by_folder_and_stem: dict[object, list[Path]] = {}
         for path in art:
             folder = os.path.dirname(os.path.abspath(path)) if is_named_by_path else None

@@ -12,7 +12,7 @@ from pxl.rules.sketch import pixels_of
 from pxl.services.check.change import Change
 from pxl.services.hints import command
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.label_files import LabelFile, identity
+from pxl.workspace.label_files import LabelFile, path_key
 from pxl.workspace.sequences import sequence_of
 from pxl.workspace.subjects import names_pose, words_of
 from pxl.workspace.workspace import Workspace
@@ -25,7 +25,7 @@ def stale_swaps(workspace: Workspace, paths: Iterable[Path], change: Change | No
         if image.suffix.lower() in IMAGE_SUFFIXES:
             for label_file in _label_files_of(workspace, image):
                 by_label_file.setdefault(label_file, []).append(image)
-    changed = set(map(identity, change.paths or ())) if change else set()
+    changed = {path_key(path) for path in change.paths} if change and change.paths else set()
     for original, images in by_label_file.items():
         for swap_file in workspace.label_files.swaps_of(original):
             swap = _Swap(workspace, swap_file)
@@ -43,13 +43,13 @@ def split_repeats(findings: Sequence[Finding]) -> tuple[list[Finding], list[Find
     The first is reported, as it comes with a command that mends it, unless the second is graver.
     """
     uneven_by_file = by_file(finding for finding in findings if finding.rule == "uneven_swap")
-    uneven_by_image = {identity(Path(file)): found for file, found in uneven_by_file.items()}
+    uneven_by_image = {path_key(Path(file)): found for file, found in uneven_by_file.items()}
     repeats = []
     for stale in findings:
         if stale.rule == "stale_swap":
             [swap_name] = stale.about  # This is the path from the original's folder to the swap's image.
             swap = Path(stale.file).parent / str(swap_name)
-            for uneven in uneven_by_image.get(identity(swap), []):
+            for uneven in uneven_by_image.get(path_key(swap), []):
                 if set(uneven.pixels) & set(stale.pixels):
                     is_uneven_graver = stale.severity is Severity.NOTE and uneven.severity is not Severity.NOTE
                     repeats.append(stale if is_uneven_graver else uneven)
@@ -83,7 +83,7 @@ class _Swap:
         counterpart = self._by_pose.get(_pose(image, self._original))
         swap_has_images = bool(self._by_pose)
         if counterpart:
-            if identity(counterpart) not in changed:
+            if path_key(counterpart) not in changed:
                 yield from self._differences(image, counterpart)
         elif is_new and swap_has_images:
             # A swap may always have had fewer frames, so only a new frame is reported as missing.

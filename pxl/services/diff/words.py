@@ -17,7 +17,7 @@ from pxl.geometry.alignment import shifted
 from pxl.geometry.mask import Bits, Box, Mask
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.parts import part_of
-from pxl.services.pairing import look
+from pxl.services.pairing import look_key
 
 _UNSEEN_STEP = 6  # A change of at most this much in each channel cannot be seen.
 _SEEN_LIGHTNESS_STEP = 0.02  # In OKLab, where black to white is 1.
@@ -51,10 +51,10 @@ def sentences(
 ) -> list[Sentence]:
     """Describe how these frames changed. Each pair is a frame's name, its old drawing and its new drawing."""
     old_frames = [*(old for _, old, _ in pairs), *removed]
-    old_looks = {look(old.pixels) for old in old_frames if old.pixels.any()}  # Frames that look alike have one look.
+    old_looks = {look_key(old.pixels) for old in old_frames if old.pixels.any()}
     events = []
     for name, old, new in pairs:
-        if look(new.pixels) in old_looks:
+        if look_key(new.pixels) in old_looks:
             events.append((name, _Event("earlier art was renumbered or copied, with nothing redrawn,")))
         else:
             events += [(name, event) for event in _frame_events(old, new)]

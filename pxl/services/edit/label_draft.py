@@ -43,7 +43,7 @@ from pxl.workspace.image_frames import ImageFrames
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import given_palette, read_file
 from pxl.workspace.image_tokens import Choices, is_more_than_colors, is_palette_of, label_together
-from pxl.workspace.label_files import LabelFile, identity, written_name
+from pxl.workspace.label_files import LabelFile, path_key, written_name
 from pxl.workspace.subjects import label_folder
 from pxl.workspace.workspace import Workspace
 
@@ -62,7 +62,7 @@ class LabelDraft:
     """Writes a character's label file into a draft. For a swap, it writes the labels of the swap's original.
 
     `refresh` is set by `pxl label`, which forgets images that are gone. An edit forgets nothing.
-    `accepted` holds the `identity` of each image that is to be stored as it is, even if it has lost its eyes.
+    `accepted` holds the `path_key` of each image that is to be stored as it is, even if it has lost its eyes.
     `new_swaps` holds the frames of each swap that is about to be labelled, from which the network takes hints.
     """
 
@@ -80,7 +80,7 @@ class LabelDraft:
         self._options = options
         self._refresh = refresh
         self._accepted = accepted
-        self._own_images = set(map(identity, character.images))
+        self._own_images = set(map(path_key, character.images))
         self._original, swaps = _original_and_swaps(draft.saved, character, options)
         file = self._original.label_file
         self.path = draft.unique_path(file.path if file else free_path(draft.saved, self._original, taken=set()))
@@ -161,7 +161,7 @@ class LabelDraft:
                 pixels = counted(len(doubt.unsure), "pixel")
                 advice = "the guess is stored, and pxl edit corrects it"
                 self._draft.warn(f"unsure of the part of {pixels} in {quoted(frame.name)}; {advice}", frame.path)
-            self.frames.append(frame._replace(sprite=sprite, is_swap=identity(frame.path) not in self._own_images))
+            self.frames.append(frame._replace(sprite=sprite, is_swap=path_key(frame.path) not in self._own_images))
 
     def _add_sprite(self, name: str, tokens: Ints) -> Object:
         """Return the sprite that has these tokens. If there is none yet, it is added under this name."""
@@ -175,7 +175,7 @@ class LabelDraft:
     def _warn_of_loss_and_accept(self, frame: NamedFrame, doubt: Doubt) -> bool:
         """Warn that a frame has lost an eye, and return whether to store it anyway, so that it fails no rule."""
         is_new = not self._draft.saved.label_files.mentioning(frame.path)
-        is_accepted = is_new or identity(frame.path) in self._accepted
+        is_accepted = is_new or path_key(frame.path) in self._accepted
         outcome = "and is now labelled as it is" if is_accepted else "so it keeps its old labels"
         self._draft.warn(f"{quoted(frame.name)} has lost {listed(doubt.lost)}, {outcome}", frame.path)
         return is_accepted
@@ -355,12 +355,12 @@ def joined_character(workspace: Workspace, paths: Sequence[Path], options: Image
             raise PxlError("none of the images that this file labels is there", "move it to them, or delete it")
         characters.append(workspace.characters(options).of(images[0]))  # Any image leads to its whole character.
     label_files = [character.label_file.path for character in characters if character.label_file]
-    if len(set(map(identity, label_files))) > 1:
+    if len(set(map(path_key, label_files))) > 1:
         message = f"these images are different characters, by {listed(dict.fromkeys(label_files))}"
         raise PxlError(message, "name the images of one, or delete a label file")
     labelled = [character for character in characters if character.label_file]
     main_character = labelled[-1] if labelled else characters[0]  # All the labelled ones have the same label file.
-    distinct_images = {identity(image): image for character in characters for image in character.images}
+    distinct_images = {path_key(image): image for character in characters for image in character.images}
     return main_character._replace(images=sorted_naturally(list(distinct_images.values())))
 
 
@@ -372,10 +372,10 @@ def _original_and_swaps(
     if not file:
         return character, []
     original_file = file.original or file
-    family = {identity(file.path): character}  # This gathers the original and its swaps, by their label files.
+    family = {path_key(file.path): character}  # This gathers the original and its swaps, by their label files.
     for other in [original_file, *workspace.label_files.swaps_of(original_file.path)]:
-        family.setdefault(identity(other.path), workspace.characters(options).labelled_by(other))
-    original = family.pop(identity(original_file.path))
+        family.setdefault(path_key(other.path), workspace.characters(options).labelled_by(other))
+    original = family.pop(path_key(original_file.path))
     return original, [swap for swap in family.values() if swap.images]
 
 
@@ -383,12 +383,12 @@ def free_path(workspace: Workspace, character: Character, taken: set[str]) -> Pa
     """Choose a path for a new label file, and add it to `taken`. No other file has that path, in any letter case."""
     folder = label_folder(character.images, workspace.config(character.images[0]).root)
     existing_label_files = workspace.label_files.mentions(folder)
-    taken.update(identity(path).casefold() for path in existing_label_files)
+    taken.update(path_key(path).casefold() for path in existing_label_files)
     path = folder / f"{character.name}{LABELS_SUFFIX}"
     numbers = count(2)
-    while identity(path).casefold() in taken:
+    while path_key(path).casefold() in taken:
         path = folder / f"{character.name}-{next(numbers)}{LABELS_SUFFIX}"
-    taken.add(identity(path).casefold())
+    taken.add(path_key(path).casefold())
     return path
 
 

@@ -59,11 +59,11 @@ def check_no_worse(before: Snapshot, after: Snapshot, advice: str = "make it by 
         raise PxlError(f"this edit would break {faults[0].file} ({faults[0].message}), {_UNDONE}", advice)
 
 
-def check_pixels(draft: Draft, before: Snapshot, after: Snapshot, *, may_change_computed: bool) -> None:
-    """Refuse an edit that changed pixels. With `may_change_computed`, only warn of those of, say, a scaled sprite."""
+def check_pixels(draft: Draft, before: Snapshot, after: Snapshot, *, allow_transformed: bool) -> None:
+    """Refuse an edit that changed pixels. With `allow_transformed`, only warn if, say, a scaled copy changed."""
     changed_results = _changed(before.results, after.results)
     forbidden = _changed(before.shapes, after.shapes)
-    if not may_change_computed:
+    if not allow_transformed:
         forbidden += changed_results
     if forbidden:
         message = f"this edit would change the pixels of {quoted(forbidden[0].name)} in {forbidden[0].path}, {_UNDONE}"

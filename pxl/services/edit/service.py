@@ -92,8 +92,10 @@ def _apply_all(edits: Sequence[ops.Edit], target: SourceTarget | ImageTarget) ->
             _edit_token(edit, target)
         after = snapshot(draft)
         check_no_worse(before, after)
-        if not isinstance(edit, ops.SetColor):  # That is the only edit which is meant to change pixels.
-            check_pixels(draft, before, after, may_change_computed=not isinstance(edit, ops.Rename))
+        if isinstance(edit, ops.Rename):
+            check_pixels(draft, before, after, allow_transformed=False)
+        elif not isinstance(edit, ops.SetColor):  # A new colour is meant to change pixels.
+            check_pixels(draft, before, after, allow_transformed=True)  # A new role may change how a sprite scales.
         before = after
 
 

@@ -13,7 +13,7 @@ from pxl.semantics.parts import SECOND_RAMP
 from pxl.services.edit.draft import Draft
 from pxl.workspace.discovery import ART_SUFFIXES, escape_glob, is_inside, walk
 from pxl.workspace.image_options import LAYER_KEYS, ImageOptions
-from pxl.workspace.label_files import identity
+from pxl.workspace.label_files import path_key
 from pxl.workspace.loader import load
 from pxl.workspace.project_art import SourceTable
 from pxl.workspace.settings import FILE_NAME, FIRST_SETTINGS, Config
@@ -100,11 +100,11 @@ def rename_token(draft: Draft, edited: Sequence[Path], old: str, new: str) -> No
 
 def _tokens_of_other_art(draft: Draft, table: _Table, edited: Sequence[Path]) -> set[str]:
     workspace = draft.workspace
-    edited_identities = set(map(identity, edited))
+    edited_keys = set(map(path_key, edited))
     tokens: set[str] = set()
     root = table.config.root or Path()
     for path in walk(root, ART_SUFFIXES, findings=[], skips=workspace.is_output, files=workspace.files):
-        if identity(path) not in edited_identities and table.covers(path):
+        if path_key(path) not in edited_keys and table.covers(path):
             with suppress(PxlError):  # The build reports a file that cannot be read.
                 tokens.update(name for drawing in load(workspace, path).drawings for name in drawing.palette.colors)
     return tokens

@@ -14,7 +14,7 @@ from pxl.services.edit.tokens import TokenEditor
 from pxl.services.hints import command
 from pxl.workspace.discovery import is_label_file, is_same_place, walk
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.label_files import identity
+from pxl.workspace.label_files import path_key
 
 
 class Scope(NamedTuple):
@@ -151,8 +151,8 @@ class ImageTarget:
         if not config.root or not setting or has_other_sources or has_sprites:
             return True
         images = walk(config.root, IMAGE_SUFFIXES, findings=[], skips=workspace.is_output, files=workspace.files)
-        own = set(map(identity, self.files))
-        other_images = (image for image in images if identity(image) not in own)
+        own = set(map(path_key, self.files))
+        other_images = (image for image in images if path_key(image) not in own)
         return any(config.artwork(image).get("palette") == setting for image in other_images)
 
 

@@ -154,8 +154,8 @@ class TokenEditor:
         key = token_keys(colors).get(token)
         if key and type(colors[key]) is str:  # The colour is plain text, and not an object that computes it.
             return str(colors[key])
-        if key and item.kind == "variant":
-            return Raw(text_of(colors.value_span(key)))
+        if key and item.kind == "variant":  # A variant has no palette in which to look up the computed colour.
+            return Raw(text_of(colors.value_span(key)))  # This is the value's source text, unchanged.
         return color_text(self.draft.palette(item).colors[token])
 
     def set_meanings(
@@ -212,7 +212,8 @@ class TokenEditor:
 
     def set_parent(self, token: str, parent: str | None) -> None:
         """Make the token a shade of `parent`, or else a base. Unless it is an anchor or outline, its role follows."""
-        palette = self.draft.palette(self.palettes_with(token, parent or token)[0])
+        owners = self.palettes_with(token, parent) if parent else self.palettes_with(token)
+        palette = self.draft.palette(owners[0])
         new_link = None
         if parent:
             new_link = Relationship(token, Relation.DERIVES_FROM, parent)

@@ -12,7 +12,7 @@ from pxl.formats.git import Commit, NotFetchedError, Repository, Revision, repos
 from pxl.replay.canvas import canvases
 from pxl.replay.likeness import Hashes, Timeline, fingerprints, is_blank
 from pxl.replay.model import PriorWork, Replay
-from pxl.replay.people import co_authors, identity, is_author, person_text
+from pxl.replay.people import co_authors, is_author, person_key, person_text
 from pxl.replay.recording.records import CompressedCanvas
 from pxl.semantics.drawing import Pixels
 from pxl.services.record.commits import History, NoPictureError, fingerprints_of, read_history
@@ -50,18 +50,18 @@ class _SourceSearch:
     def uncredited(self, revision: Revision) -> list[str]:
         """Return the revision's people who are neither authors of the recording nor among its sources yet."""
         people = [person_text(revision.author, revision.address), *co_authors(revision.message)]
-        if identity(revision.committer) != _WEB_COMMITTER:
+        if person_key(revision.committer) != _WEB_COMMITTER:
             people.append(revision.committer)
-        by_identity: dict[str, str] = {}
+        by_key: dict[str, str] = {}
         for person in people:
             if not any(is_author(person, track) for track in self.replay.tracks):
-                by_identity.setdefault(identity(person), person)
-        return [person for key, person in by_identity.items() if key not in self._credited]
+                by_key.setdefault(person_key(person), person)
+        return [person for key, person in by_key.items() if key not in self._credited]
 
     def credit(self, revision: Revision, relation: str) -> None:
         """Add the revision's uncredited people to `sources`, with a reason that reads "RELATION PATH of commit ID"."""
         for person in self.uncredited(revision):
-            self._credited.add(identity(person))
+            self._credited.add(person_key(person))
             self.sources.append(PriorWork(f"{relation} {revision.path} of commit {revision.commit[:7]}", person))
 
     def credit_history(self, history: History) -> None:

@@ -25,7 +25,7 @@ def sizes_of(workspace: Workspace, character: OpenCharacter) -> list[tuple[Sizin
     """Return the sizes to show, and whether each is built. Small art with only its full size gets suggestions."""
     config = workspace.config(character.path)
     # A table's `keys` are its name in the settings, such as ("atlases", "heroes").
-    atlases = [table for table in tables_taking(character.path, config) if table.keys[0] == "atlases"]
+    atlases = [table for table in tables_taking(character.path, config) if table.key_path[0] == "atlases"]
     built = {sizing for atlas in atlases for sizing in sizings(config, atlas)}
     full_size = Sizing()
     shown = built | {full_size}

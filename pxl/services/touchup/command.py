@@ -82,7 +82,7 @@ def _built_sizes(workspace: Workspace, path: Path) -> dict[float, Sizing]:
     config = workspace.checked_config(path)
     built: dict[float, Sizing] = {}
     for table in tables_taking(path, config):
-        if table.keys[0] == "atlases":  # The table is headed [atlases.NAME] in pxl.toml.
+        if table.key_path[0] == "atlases":  # The table is headed [atlases.NAME] in pxl.toml.
             built |= {sizing.by: sizing for sizing in sizings(config, table) if sizing.by != 1}
     return built
 

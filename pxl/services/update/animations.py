@@ -15,7 +15,7 @@ from pxl.language.writer import animation_fields
 from pxl.resolve.animations import animate
 from pxl.resolve.module import Module
 from pxl.semantics.asset import Asset
-from pxl.services.pairing import look
+from pxl.services.pairing import look_key
 
 IMPORT_ANEW = "import it anew, with --force in place of --update, which drops all that you wrote in the source"
 
@@ -120,13 +120,15 @@ def _frame_names(module: Module, name: str) -> list[str]:
     written = module.document.animations[name]
     reorderings = [operation for operation in written.operations if operation.name in FRAME_OPERATIONS]
     animation = animate(module, replace(written, operations=reorderings, boxes=()), findings=[])
-    # If another animation added boxes to a frame, the frame is a copy of its picture. That picture is found by pixels.
     pictures = set(animation.made_from)
-    name_by_look = {look(picture.pixels): picture.name for picture in animation.made_from}
+    name_by_look = {look_key(picture.pixels): picture.name for picture in animation.made_from}
     names = []
     for frame in animation.frames:
         drawing = frame.drawing
-        names.append(drawing.name if drawing in pictures else name_by_look.get(look(drawing.pixels), drawing.name))
+        if drawing in pictures:
+            names.append(drawing.name)
+        else:  # Another animation added boxes to a copy of the picture, so the picture is found by its pixels.
+            names.append(name_by_look.get(look_key(drawing.pixels), drawing.name))
     return names
 
 

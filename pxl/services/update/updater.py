@@ -17,7 +17,7 @@ from pxl.semantics.drawing import Drawing
 from pxl.services.check.inspection import Inspection
 from pxl.services.edit.draft import Draft, Object
 from pxl.services.edit.proof import Snapshot, check_no_worse, new_faults, snapshot
-from pxl.services.pairing import look
+from pxl.services.pairing import look_key
 from pxl.services.report import Report
 from pxl.services.update.animations import IMPORT_ANEW, imported_animation, update_animation, with_moved_tags
 from pxl.services.update.import_comment import as_imported, number_in, with_import_comment, with_imported_numbers
@@ -250,7 +250,7 @@ def _plain_sprites(module: Module) -> dict[str, Drawing]:
 
 
 def _looks_the_same(first: Drawing, second: Drawing) -> bool:
-    return look(first.pixels) == look(second.pixels)
+    return look_key(first.pixels) == look_key(second.pixels)
 
 
 def _validated(draft: Draft) -> tuple[Snapshot, list[Finding]]:
