@@ -11,6 +11,7 @@ from pxl.color.pixels import Pixels, channels, color_counts, packed, unpacked
 from pxl.color.rgba import RGBA
 from pxl.geometry.mask import Bits, Mask
 from pxl.labels.carry import NONE
+from pxl.labels.counterparts import PAIR_BASE, color_pairs, counterparts, is_consistent
 from pxl.labels.labelling import Labelling, look_up, packed_colors, renumbered
 from pxl.semantics.palette import Palette, Relation, Relationship
 from pxl.semantics.parts import Namer
@@ -23,32 +24,6 @@ if TYPE_CHECKING:
 SwapColors = Mapping[RGBA, Sequence[RGBA]]
 
 _MOST_FRAMES = 0.5  # At least this share of a swap's frames have the silhouette of one of the original's.
-# The shares of pixels that a table of colours must explain: in one direction, and in the other.
-_CONSISTENT = 0.98
-_MOSTLY_CONSISTENT = 0.8
-_PAIR_BASE = 1 << 32  # Two 32-bit numbers are counted together as `first * _PAIR_BASE + second`.
-
-
-def silhouette(frame: Pixels) -> tuple[int, bytes]:
-    """Return the frame's height and which of its pixels are painted, in a form that can be hashed."""
-    return len(frame), np.packbits(frame[..., 3] > 0).tobytes()
-
-
-def counterparts(frames: Sequence[Pixels], candidates: Sequence[Pixels]) -> dict[int, Pixels]:
-    """Return, by the index of each frame, the candidate that is this frame in other colours, if there is one."""
-    by_silhouette: dict[object, list[Pixels]] = {}
-    for candidate in candidates:
-        by_silhouette.setdefault(silhouette(candidate), []).append(candidate)
-    found = {}
-    for index, frame in enumerate(frames):
-        same_shape = by_silhouette.get(silhouette(frame), [])
-        color_pairs = [_color_pairs(candidate, frame) for candidate in same_shape]
-        if color_pairs:
-            # A front and a back view may have one silhouette. The right one gives the fewest pairs of colours.
-            best = int(np.argmin([len(pairs) for pairs in color_pairs]))
-            if _is_consistent(color_pairs[best]):
-                found[index] = same_shape[best]
-    return found
 
 
 def swap_colors(original: Sequence[Pixels], swap: Sequence[Pixels]) -> SwapColors | None:
@@ -56,9 +31,9 @@ def swap_colors(original: Sequence[Pixels], swap: Sequence[Pixels]) -> SwapColor
     originals = counterparts(swap, original)
     pairs: Counter[tuple[int, int]] = Counter()
     for index, frame in originals.items():
-        pairs += _color_pairs(frame, swap[index])
+        pairs += color_pairs(frame, swap[index])
     is_unchanged = all(old == new for old, new in pairs)
-    if len(originals) < _MOST_FRAMES * len(swap) or not _is_consistent(pairs) or is_unchanged:
+    if len(originals) < _MOST_FRAMES * len(swap) or not is_consistent(pairs) or is_unchanged:
         return None
     old_totals: Counter[int] = Counter()
     for (old, _), count in pairs.items():
@@ -70,26 +45,6 @@ def swap_colors(original: Sequence[Pixels], swap: Sequence[Pixels]) -> SwapColor
         if unpacked(new) not in table or pairs[old, new] > old_totals[old] / 2:
             table.setdefault(unpacked(new), []).append(unpacked(old))
     return {color: old_colors for color, old_colors in table.items() if old_colors != [color]}
-
-
-def _color_pairs(old: Pixels, new: Pixels) -> Counter[tuple[int, int]]:
-    """Count the painted pixels by their old and their new colour."""
-    keys = packed(old).astype(np.uint64) * np.uint64(_PAIR_BASE) + packed(new)
-    pairs, counts = np.unique(keys[old[..., 3] > 0], return_counts=True)
-    return Counter({divmod(pair, _PAIR_BASE): count for pair, count in zip(pairs.tolist(), counts.tolist())})
-
-
-def _is_consistent(pairs: Counter[tuple[int, int]]) -> bool:
-    """Return whether these pairs describe a swap, which may split colours or merge them, but hardly does both."""
-    # For each colour, only the pixels of its commonest partner count as explained.
-    explained_by_old: Counter[int] = Counter()
-    explained_by_new: Counter[int] = Counter()
-    for (old, new), count in pairs.items():
-        explained_by_old[old] = max(explained_by_old[old], count)
-        explained_by_new[new] = max(explained_by_new[new], count)
-    total = max(1, pairs.total())
-    shares = explained_by_old.total() / total, explained_by_new.total() / total
-    return max(shares) >= _CONSISTENT and min(shares) >= _MOSTLY_CONSISTENT
 
 
 def token_colors(original: Palette, colors: SwapColors) -> dict[str, RGBA]:
@@ -193,7 +148,7 @@ def in_own_colors(labelling: Labelling, colors: SwapColors, frames: Sequence[Pix
     palette = labelling.palette
     names = list(palette.colors)
     # Each pixel's token and colour are packed into one number, its code. An empty pixel's code is negative.
-    code_maps = [tokens.astype(np.int64) * _PAIR_BASE + packed(frame) for tokens, frame in zip(labelling.maps, frames)]
+    code_maps = [tokens.astype(np.int64) * PAIR_BASE + packed(frame) for tokens, frame in zip(labelling.maps, frames)]
     codes, counts = np.unique(np.concatenate([code_map[code_map >= 0] for code_map in code_maps]), return_counts=True)
     new_colors = token_colors(palette, colors)
     roles = dict(palette.roles)
@@ -202,7 +157,7 @@ def in_own_colors(labelling: Labelling, colors: SwapColors, frames: Sequence[Pix
     token_of_code = np.empty(len(codes) + 1, np.int32)
     colored: set[str] = set()
     for position in np.argsort(-counts, kind="stable").tolist():  # Each token keeps its commonest colour.
-        index, color = divmod(int(codes[position]), _PAIR_BASE)
+        index, color = divmod(int(codes[position]), PAIR_BASE)
         name = names[index]
         if name not in colored:
             colored.add(name)

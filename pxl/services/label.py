@@ -10,7 +10,7 @@ from pxl.color.pixels import distinct_colors
 from pxl.color.quantizer import looks_like_pixel_art
 from pxl.diagnostics import PxlError, Remark, counted, listed
 from pxl.formats.images import IMAGE_SUFFIXES
-from pxl.labels.swaps import silhouette
+from pxl.labels.counterparts import silhouette
 from pxl.services.batch import Run
 from pxl.services.edit.draft import Draft
 from pxl.services.edit.label_draft import LabelDraft, free_path, joined_character, swap_text
