@@ -12,11 +12,11 @@ import numpy as np
 from pxl.color.pixels import Pixels, array_key, packed
 from pxl.diagnostics import PxlError, Remark, counted, json_path, listed, quoted
 from pxl.geometry.mask import Ints
+from pxl.labels.counterparts import counterparts
 from pxl.labels.labelling import Labelling, packed_colors
 from pxl.labels.stored import frames_to_store, is_guessed_eye_link, map_in, storable_palette
 from pxl.labels.swaps import (
     SwapColors,
-    counterparts,
     in_tokens_of,
     merged_colors,
     read_as_original,
