@@ -41,5 +41,5 @@ def frame_color(frame: Bitmap) -> Iterator[Finding]:
             where = Mask.of(frame.colors == colors[index])
             nearest = unpacked(usual_colors[distance_to_usual.argmin()])
             message = f"{to_hex(color)} is in this frame alone: {frame.describe(where)}"
-            advice = f"the nearest colour of the other frames is {to_hex(nearest)}"
+            advice = f"paint it {to_hex(nearest)}, the nearest colour of the other frames"
             yield frame.finding("frame_color", where, message, advice)

@@ -84,7 +84,7 @@ class Selection:
         """Call the check of each rule of this scope that is on, with `subject` as its arguments."""
         checks = _checks_by_scope(self).get(scope, ())
         findings = [finding for check in checks for finding in check(*subject)]
-        return [replace(finding, is_note=True) if RULES[finding.rule].is_note else finding for finding in findings]
+        return [_as_note(finding) if RULES[finding.rule].is_note else finding for finding in findings]
 
     def check_drawing(self, drawing: Drawing) -> tuple[list[Finding], int]:
         """Return a drawing's findings, and how many relationships were checked."""
@@ -117,6 +117,11 @@ def _checks_by_scope(selection: Selection) -> dict[Scope, list[Any]]:
         if selection.is_on(rule.name):
             checks.setdefault(rule.scope, []).append(rule.check)
     return checks
+
+
+def _as_note(finding: Finding) -> Finding:
+    """Mark a flaw that artists often mean, and make its advice allow for that."""
+    return replace(finding, is_note=True, suggestion=finding.suggestion and f"if it is not meant, {finding.suggestion}")
 
 
 def _has_open_boundary(drawing: Drawing) -> bool:
