@@ -289,7 +289,7 @@ def summary(report: Report[Checked]) -> str:
     if count := report.data.excluded:
         skipped.append(f"Skipped {counted(count, 'image')} that `exclude` in {FILE_NAME} leaves out.")
     if count := len(report.data.accepted):
-        verdict = f"{verdict or 'nothing new'} (the baseline holds {counted(count, 'finding')})"
+        verdict = f"{verdict or 'nothing new'} (not counting {counted(count, 'finding')} that the baseline accepts)"
     if not verdict:
         verdict = "nothing found" if skipped else "all sound"
     files = counted(report.data.files, "file")
