@@ -268,6 +268,17 @@ def test_the_sheet_shows_each_character_with_the_most_doubtful_first():
     assert "sheet.png" not in built("--sheet", "sheet.png").out
 
 
+def test_the_sheet_alarms_only_for_a_character_that_nothing_recoloured():
+    project('[variants.ice]\nset = { "#0000ff" = "#37c", shirt = "#37c" }')
+    boy()
+    save("art/zinc.png", ".g. ggg"), save("art/drop.png", np.full((3, 3, 4), (0, 0, 255, 255), np.uint8))
+    with mock.patch("pxl.services.transform.variant_sheet.draw_sheet", wraps=draw_sheet) as draw:
+        assert pxl("build", "--sheet", "sheet.png").status == 0
+    rows = {row.title: {one.text.strip(): one.is_alarm for one in row.captions} for row in draw.call_args.args[0]}
+    assert rows["boy"] == {"as drawn": False, "ice": False, "has no #0000ff": False}
+    assert rows["zinc"]["nothing changes"] and rows["zinc"]["has no shirt"]
+
+
 def test_recolor_draws_the_sheet_from_the_art_as_it_was_and_never_over_art():
     boy()
     assert pxl("recolor", "art", "--hues", 2, "-o", "out/", "--sheet", "punk.png").status == 1

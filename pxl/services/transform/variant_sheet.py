@@ -36,7 +36,6 @@ _VIEW_SIDE = 112  # A view is enlarged to about this many pixels.
 _MARGIN = 2  # A view has this many empty pixels round it.
 _SHOWN_DOUBT = 0.1  # A smaller doubt gets no caption.
 _ALARMING_DOUBT = 0.3
-_MISSING_PART_DOUBT = 0.5  # A part such as hair may really be absent, or may have been mistaken for another part.
 _TOO_LARGE_ADVICE = "ask for fewer files or variants"
 
 
@@ -160,9 +159,6 @@ def _relies_on_parts(change: Recoloring, asset: Asset) -> bool:
 
 def _doubts(results: Sequence[_Result]) -> Iterator[_Doubt]:
     """Yield the reasons to check one variant of one character."""
-    missing_by_file = [_missing_parts(result.asset, result.change) for result in results]
-    for name in set.intersection(*missing_by_file):
-        yield _MISSING_PART_DOUBT, f"has no {name}"
     changed_count = 0
     unsure_count = 0
     for asset, change, recolored in results:
@@ -180,7 +176,12 @@ def _doubts(results: Sequence[_Result]) -> Iterator[_Doubt]:
             for base in changed_bases & confidence.keys():
                 yield 1 - confidence[base], f"{base}: {confidence[base]:.0%} sure"
     is_meant_to_stay = results[0].change.hue == 0  # With --hues, the first variant is turned by 0 degrees.
-    if not changed_count and not is_meant_to_stay:
+    is_missed = not changed_count and not is_meant_to_stay
+    missing_by_file = [_missing_parts(result.asset, result.change) for result in results]
+    for name in set.intersection(*missing_by_file):
+        # One variant may name the parts of several species, so a missing part is no alarm if another was recoloured.
+        yield _ALARMING_DOUBT if is_missed else _SHOWN_DOUBT, f"has no {name}"
+    if is_missed:
         yield 1, "nothing changes"
     elif unsure_count:
         unsure_share = unsure_count / max(changed_count, 1)
