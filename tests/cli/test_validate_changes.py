@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFilter
 from repositories import commit, git, needs_git
 
 from helpers import INKS, needs_posix, picture, pxl, rgba, save, write
@@ -81,6 +81,53 @@ def test_a_flaw_stops_a_commit_only_in_an_image_that_lacked_it(rule):
     commit("flawed")
     save("art/bat.png", painted(INKS["d"], (9, 10), on=FLAWS[rule]))
     assert staged() == []
+
+
+def shaded(pixels):
+    """Every green pixel gets a shade of its own."""
+    pixels = pixels.copy()
+    is_green = (pixels == INKS["g"]).all(axis=-1)
+    pixels[is_green, 0] += np.arange(is_green.sum(), dtype=np.uint8)
+    return pixels
+
+
+REDRAWN = np.where(BLOB[..., 3:], [220, 40, 230, 255], 0).astype(np.uint8)
+REDRAWN[5:11, 5:11, 1] += np.arange(36, dtype=np.uint8).reshape(6, 6) * 5  # A glow.
+
+
+@pytest.mark.parametrize(
+    "pixels",
+    [REDRAWN, np.pad(REDRAWN, ((0, 0), (0, 1), (0, 0))), shaded(BLOB)],
+    ids=["redrawn", "redrawn on a wider canvas", "shaded"],
+)
+def test_a_redraw_of_like_size_stops_no_commit(pixels):
+    save("art/bat.png", pixels)
+    assert staged() == []
+
+
+@pytest.mark.parametrize(
+    "resample",
+    [
+        lambda image: image.filter(ImageFilter.GaussianBlur(1)),
+        lambda image: image.resize((24, 24), Image.Resampling.BILINEAR),
+        lambda image: image.resize((14, 14), Image.Resampling.BICUBIC).crop((0, 0, 16, 16)),
+    ],
+    ids=["blurred", "enlarged", "shrunk on its canvas"],
+)
+def test_the_same_picture_resampled_stops_a_commit(resample):
+    save("art/bat.png", np.array(resample(Image.fromarray(BLOB))))
+    assert ("art/bat.png", "resampled") in staged()
+
+
+def test_the_advice_of_a_note_allows_that_it_is_meant():
+    save("art/new.png", FLAWS["hole"])
+    assert "help: if it is not meant, paint it in" in pxl("validate").out
+
+
+def test_the_summary_counts_only_the_accepted_findings_that_it_left_out():
+    save("art/ant.png", painted(DUST, (0, 0))), save("art/bat.png", painted(DUST, (1, 0)))
+    assert "accepted 2 findings" in pxl("validate", "--accept").said
+    assert "(not counting 1 finding that the baseline accepts)" in pxl("validate", "art/bat.png").out
 
 
 PLAIN = np.pad(picture(".########. " + "#gggggggg# " * 8 + ".########."), ((3, 3), (3, 3), (0, 0)))

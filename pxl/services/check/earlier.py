@@ -7,8 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from math import ceil
 
 import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
 
 from pxl.color.pixels import Colors
 from pxl.diagnostics import Finding, PxlError
@@ -27,6 +30,9 @@ _SURROUNDINGS = 4  # The surroundings of a flaw reach this many pixels to each s
 _MOST_CHANGED_SHARE = 0.25  # With more than this share of its surroundings changed, a flaw is part of a new drawing.
 _MOST_AREA_CHANGE = 0.15  # A figure is still the same one if its area differs by at most this share,
 _MOST_SIDE_CHANGE = 2  # and its width and height by at most this many pixels.
+_SMOOTHING = 4  # Two pictures are compared after shrinking them this many times.
+_MOST_DIFFERENCE = 0.3  # A blur then changes less than this share of the RGBA values, and a redraw changes more.
+_KEPT_RIM = 0.9  # Resampling changes the rim of a figure. If this share of it is untouched, there was none.
 _HALF_OPAQUE = 128
 _LARGEST_ALIGNED = 512 * 512  # A larger picture is a sheet or a screen, and too costly to align.
 
@@ -135,6 +141,8 @@ def _covers(known: Finding, finding: Finding) -> bool:
 def _is_new_since(finding: Finding, sprite: Bitmap, old_sprite: Bitmap, old_findings: Sequence[Finding]) -> bool:
     """Return whether the change from `old_sprite` brought in this finding, and did not just redraw the area."""
     same_rule = [old for old in old_findings if old.rule == finding.rule]
+    if finding.rule == "resampled":
+        return not same_rule and _is_same_picture(sprite, old_sprite) and not _keeps_rim(sprite, old_sprite)
     if finding.rule in _WHOLE_SPRITE_RULES:
         return not same_rule and _is_same_figure(sprite, old_sprite)
     if not finding.is_note:  # Such a flaw is nearly always a mistake, even in new art.
@@ -165,8 +173,35 @@ def _around(flaw: Mask, sprite: Bitmap, *, reach: int) -> Box:
 
 
 def _is_same_figure(sprite: Bitmap, earlier: Bitmap) -> bool:
-    """Whether the sprite has about its earlier shape, though it may be blurred, moved or on another canvas."""
+    """Whether the sprite is its earlier picture at about the same size, though perhaps moved or on another canvas."""
     new, old = Mask.of(sprite.alpha >= _HALF_OPAQUE), Mask.of(earlier.alpha >= _HALF_OPAQUE)
     side_change = max(abs(new.box.width - old.box.width), abs(new.box.height - old.box.height))
     old_area, new_area = len(old), len(new)
-    return side_change <= _MOST_SIDE_CHANGE and abs(new_area - old_area) <= _MOST_AREA_CHANGE * old_area
+    is_like_size = side_change <= _MOST_SIDE_CHANGE and abs(new_area - old_area) <= _MOST_AREA_CHANGE * old_area
+    return is_like_size and _is_same_picture(sprite, earlier)
+
+
+def _is_same_picture(sprite: Bitmap, earlier: Bitmap) -> bool:
+    """Whether both have the same colours in the same places, once they are smoothed and brought to one size."""
+    new_box, old_box = (Mask.of(one.alpha >= _HALF_OPAQUE).box for one in (sprite, earlier))
+    # The canvases match if the whole image was resampled. The figures match if one was moved, or resized by itself.
+    for new_part, old_part in ((sprite.canvas, earlier.canvas), (new_box, old_box)):
+        if new_part.is_empty or old_part.is_empty:
+            continue
+        size = ceil(old_part.width / _SMOOTHING), ceil(old_part.height / _SMOOTHING)
+        new, old = _smoothed(sprite, new_part, size), _smoothed(earlier, old_part, size)
+        if np.abs(new - old).sum() <= _MOST_DIFFERENCE * old.sum():
+            return True
+    return False
+
+
+def _smoothed(sprite: Bitmap, part: Box, size: tuple[int, int]) -> NDArray[np.int64]:
+    image = Image.fromarray(sprite.pixels[part.slices]).convert("RGBa")  # Each colour is weighted by its alpha.
+    return np.asarray(image.resize(size, Image.Resampling.BILINEAR), np.int64)
+
+
+def _keeps_rim(sprite: Bitmap, earlier: Bitmap) -> bool:
+    """Whether the figure's rim is as it was, as when a glow or soft shading is added."""
+    if sprite.size != earlier.size or not earlier.rim.any():
+        return False
+    return bool((sprite.colors == earlier.colors)[earlier.rim].mean() >= _KEPT_RIM)
