@@ -118,14 +118,32 @@ def piece_at(drawing: Drawing, point: Point, tokens: Collection[str]) -> Mask:
     """Return the joined pixels of these tokens at the point. An inner line is taken without the figure's outline."""
     x, y = point
     candidates = showing(drawing, tokens)
-    token = token_at(drawing, point)
-    is_shared_outline = drawing.palette.roles.get(token) is Role.BOUNDARY and not drawing.palette.parent_of(token)
-    outer_rim = rim(drawing.token_map >= 0)
-    is_inner_line = is_shared_outline and not outer_rim[y, x]
+    is_inner_line = _is_on_inner_line(drawing, point)
     if is_inner_line:
-        candidates &= ~outer_rim
+        candidates &= ~rim(drawing.token_map >= 0)
     numbers, _ = number_pieces(candidates, corners=not is_inner_line)
     return Mask.of(numbers == numbers[y, x])
+
+
+def material_at(drawing: Drawing, point: Point, part: str) -> Mask:
+    """Return every pixel of the material at the point, in any shade, joined to the point or not.
+
+    An anchor or a boundary takes only the token at the point, and an inner line is taken without the figure's outline.
+    """
+    token = token_at(drawing, point)
+    takes_shades = role_of_part(part, drawing.palette) is Role.FILL
+    pixels = showing(drawing, ramp_of(drawing.palette, token) if takes_shades else {token})
+    if _is_on_inner_line(drawing, point):
+        pixels &= ~rim(drawing.token_map >= 0)
+    return Mask.of(pixels)
+
+
+def _is_on_inner_line(drawing: Drawing, point: Point) -> bool:
+    """Whether the point shows the outline that all parts share, but inside the figure."""
+    x, y = point
+    token = token_at(drawing, point)
+    is_shared_outline = drawing.palette.roles.get(token) is Role.BOUNDARY and not drawing.palette.parent_of(token)
+    return is_shared_outline and not rim(drawing.token_map >= 0)[y, x]
 
 
 def misnamed_pixels(drawing: Drawing, point: Point, piece: Mask, new_part: str) -> Mask:

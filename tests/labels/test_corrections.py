@@ -67,6 +67,12 @@ def test_a_frame_that_lacks_the_piece_is_named():
     assert 'that piece was not found in "boy_back"' in run.err
 
 
+def test_a_frame_that_lacks_painted_pixels_is_named_without_a_warning():
+    run = edit(boy()[0], "--paint", "5,8=mouth")
+    assert 'left unchanged, with no pixels like these: "boy_back"' in run.err
+    assert "warning: that piece" not in run.err
+
+
 @pytest.mark.parametrize(
     "flags", [["--piece", "8,2=hat", "--box", "0,0,18,4"], ["--paint", "3,2,12,1 5,1,8,1 2,3,14,1=hat"]]
 )

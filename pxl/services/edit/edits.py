@@ -70,7 +70,7 @@ class Merge(_Edit, tag="merge", frozen=True):
 class NamePiece(_Edit, tag="piece", frozen=True):
     """Say that the piece at (x, y) is this part, such as "hair", in every frame.
 
-    `extent` widens that to its whole token or ramp. `box` (x, y, width, height) cuts off what lies in it.
+    `extent` widens that to its whole token or ramp. `box` (x, y, width, height) takes all of its ramp in that box.
     """
 
     x: int
@@ -85,7 +85,7 @@ class NamePiece(_Edit, tag="piece", frozen=True):
 
 
 class PaintPart(_Edit, tag="paint", frozen=True):
-    """Say that just these pixels are this part, in every frame. Each place is [x, y] or [x, y, width, height]."""
+    """Say that these pixels are this part, in every frame. Each place is [x, y] or [x, y, width, height]."""
 
     places: Annotated[list[Annotated[list[int], msgspec.Meta(min_length=2, max_length=4)]], msgspec.Meta(min_length=1)]
     part: str

@@ -9,7 +9,16 @@ from pxl.diagnostics import Point, PxlError, counted, listed, quoted, xy
 from pxl.geometry.mask import EMPTY, Box, Mask, union
 from pxl.labels.correction import Correction, correction_for, is_of_part
 from pxl.labels.likeness import same_figures
-from pxl.labels.pointing import mirror_twin, misnamed_pixels, piece_at, ramp_of, showing, token_at, tokens_to_move
+from pxl.labels.pointing import (
+    material_at,
+    mirror_twin,
+    misnamed_pixels,
+    piece_at,
+    ramp_of,
+    showing,
+    token_at,
+    tokens_to_move,
+)
 from pxl.labels.same_piece import find_in_frames
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Relation, Relationship, Role
@@ -43,13 +52,13 @@ def chosen_pixels(drawing: Drawing, edit: Pointing, origin: Point = (0, 0)) -> l
         raise PxlError(f"{xy(edit.point)} of {quoted(drawing.name)} {fault}", _COUNTING_ADVICE)
     if edit.extent != "piece":  # A whole token or ramp is meant.
         return [Mask.of(showing(drawing, _whole_tokens(drawing, edit, origin)))]
+    if edit.box:  # The box says where the part ends, so nothing is guessed from hues or from what is joined.
+        boxed = material_at(drawing, point, edit.part).clipped(_box(edit.box, origin))
+        if point not in boxed:
+            raise PxlError(f"{xy(edit.point)} lies outside the box", "point at a pixel that is to be cut off")
+        return [boxed]
     tokens = tokens_to_move(drawing, point, edit.part)
     piece = piece_at(drawing, point, tokens)
-    if edit.box:
-        piece = piece.clipped(_box(edit.box, origin))
-        if point not in piece:
-            raise PxlError(f"{xy(edit.point)} lies outside the box", "point at a pixel that is to be cut off")
-        return [piece]
     piece = misnamed_pixels(drawing, point, piece, edit.part)  # A piece may cover two parts, and only one is to move.
     if edit.part.endswith(("-left", "-right")):  # Only one side is meant, so no mirror image is sought.
         return [piece]
@@ -90,7 +99,7 @@ def give_to_part(scope: Scope, edit: Pointing, sprite: Object, origin: Point) ->
         # The whole token is meant, so it may be renamed everywhere, as if no other picture shared the palette.
         return _move(scope._replace(is_palette_shared=False), masks, edit.part)
 
-    masks_by_sprite = _find_in_sprites(scope, sprite, chosen)
+    masks_by_sprite = _find_in_sprites(scope, edit, sprite, chosen)
     if len(chosen) == 1 or edit.part not in _PAIRED_PARTS:
         return _move(scope, [union(masks) for masks in masks_by_sprite], edit.part)
     left, right = f"{edit.part}-left", f"{edit.part}-right"
@@ -102,7 +111,7 @@ def give_to_part(scope: Scope, edit: Pointing, sprite: Object, origin: Point) ->
     return heirs
 
 
-def _find_in_sprites(scope: Scope, shown: Object, chosen: Sequence[Mask]) -> list[list[Mask]]:
+def _find_in_sprites(scope: Scope, edit: Pointing, shown: Object, chosen: Sequence[Mask]) -> list[list[Mask]]:
     """Return, for each sprite, the pixels that correspond to each mask that was chosen in the sprite `shown`."""
     draft = scope.tokens.draft
     # An image of one frame is known to show the character. A sheet or a source may also hold other characters.
@@ -120,7 +129,10 @@ def _find_in_sprites(scope: Scope, shown: Object, chosen: Sequence[Mask]) -> lis
     masks = find_in_frames(draft.drawing(shown), chosen, [draft.drawing(sprite) for sprite in searched])
     masks_of = dict(zip(searched, masks))
     without_piece = {sprite for sprite in searched if not any(masks_of[sprite])}
-    if missed := _frame_ranges(scope, without_piece):
+    missed = _frame_ranges(scope, without_piece)
+    if missed and isinstance(edit, PaintPart):  # A few painted pixels seldom show in every view.
+        draft.note(f"left unchanged, with no pixels like these: {missed}")
+    elif missed:
         draft.warn(f"that piece was not found in {missed}")
     if unsearched := [frame.name for sprite in skipped for frame in scope.sprites[sprite] if not frame.is_swap]:
         draft.note(f"it was not sought in {listed(unsearched, most=4)}, which seem to show other figures")
