@@ -9,6 +9,7 @@ import typer
 
 from pxl.cli import options
 from pxl.cli.findings import failing_in_json
+from pxl.cli.help import names_in_typed_order
 from pxl.cli.images import Images, reads_image_files
 from pxl.cli.output import example, print_json, remark, same_width, say
 from pxl.cli.reports import print_messages
@@ -113,10 +114,10 @@ def edit(
     piece: Annotated[Repeated, _flag("X,Y=PART", "The piece at this pixel is that part, in every frame.")] = None,
     extent: Annotated[str, typer.Option(metavar="piece|token|ramp", help="How much --piece takes.")] = "piece",
     box: Annotated[
-        str | None, typer.Option(metavar="X,Y,W,H", help="--piece takes only what lies in this box.")
+        str | None, typer.Option(metavar="X,Y,W,H", help="--piece takes all of its material in this box, and no more.")
     ] = None,
     paint: Annotated[
-        Repeated, _flag("PLACES=PART", "Just these pixels are that part: X,Y or X,Y,W,H, parted by spaces.")
+        Repeated, _flag("PLACES=PART", "These pixels are that part, in every frame: X,Y or X,Y,W,H, parted by spaces.")
     ] = None,
     rename: Annotated[Repeated, _flag("TOKEN=NAME", "Rename a token wherever it is named.")] = None,
     role: Annotated[Repeated, _flag("TOKEN=ROLE", "boundary, anchor, fill, shadow, highlight or none.")] = None,
@@ -135,7 +136,7 @@ def edit(
 ) -> None:
     """Correct what the colours of a source or an image mean. Comments stay, and only --color changes pixels.
 
-    Each flag may be repeated, and they apply in the order in which they first appear. An image is never changed:
+    Each flag may be repeated, and they apply in the order in which they are typed. An image is never changed:
     its corrections go into its label file, which is made if there is none.
     """
     from pxl.services.edit import service
@@ -144,10 +145,12 @@ def edit(
     if box and (not piece or extent != "piece"):
         raise UsageError("it cuts a --piece, and does not go with --extent", "--box")
     edits = []
-    for name, texts in call.params.items():  # This gives the flags in the order in which the user typed them.
-        if name in _EDIT_FLAGS and texts:
+    unread_texts = {name: iter(call.params[name] or ()) for name in _EDIT_FLAGS}
+    for name in names_in_typed_order(call):
+        if name in _EDIT_FLAGS:
+            text = next(unread_texts[name])
             with checking(f"--{name}"):  # An error in the block is reported against this flag.
-                edits += read_edits([{"op": name, **_edit_fields(name, text, extent, box)} for text in texts])
+                edits += read_edits([{"op": name, **_edit_fields(name, text, extent, box)}])
     if not edits:
         raise UsageError("say what to change, as with --piece 7,2=hair or --rename orange=skin", "FILE")
     workspace = options.workspace()

@@ -13,6 +13,7 @@ _FLAGS_OF_OTHER_TOOLS = {
     "scale": {"--scale": "--by", "--factor": "--by", "--width": "--to", "--height": "--to"},
     "rotate": {"--rotate": "--degrees", "--angle": "--degrees", "--by": "--degrees"},
 }
+_WORDS = "pxl.words"  # The key, in a context's `meta`, of the words that follow the command's name.
 
 
 class Command(TyperCommand):
@@ -30,6 +31,7 @@ class Command(TyperCommand):
             flag, _, _ = word.partition("=")
             if flag in pxl_flags:
                 ctx.fail(f"No such option: {flag}. Did you mean {pxl_flags[flag]}?")
+        ctx.meta[_WORDS] = list(args)  # The parser empties the list that it is given.
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
@@ -54,6 +56,12 @@ class Command(TyperCommand):
 
     def _arguments(self) -> list[Any]:
         return [parameter for parameter in self.params if parameter.param_type_name == "argument"]
+
+
+def names_in_typed_order(call: typer.Context) -> list[str]:
+    """Return the parameter's name for each flag as it was typed, with repeats. `call.params` groups them by flag."""
+    _, _, parameters = call.command.make_parser(call).parse_args(list(call.meta[_WORDS]))
+    return [parameter.name for parameter in parameters if parameter.name]
 
 
 def _usage_name(argument: Any) -> str:

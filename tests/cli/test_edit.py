@@ -50,6 +50,56 @@ def test_a_rename_changes_only_the_name_in_every_file_concerned():
     assert Path("other.pxl").read_bytes() == other
 
 
+def test_repeated_flags_apply_in_the_order_typed(hero):
+    flags = ["--parent", "dark=none", "--role=dark=fill", "--rename", "dark=cap", "--parent", "red=cap"]
+    assert pxl("edit", *flags[:2], hero, *flags[2:], "--role", "cap=anchor").status == 0
+    assert 'red: { type: "derives-from", target: "cap" }' in hero.read_text()
+    assert meaning(hero)["cap"] == "anchor"
+
+
+def test_an_empty_palette_is_said_to_have_no_tokens():
+    run = pxl("edit", write("empty.pxl", '{ type: "palette", name: "p", colors: {} }'), "--rename", "a=b")
+    assert (run.status, "there are none" in run.err) == (1, True)
+
+
+def knight(rows):
+    """A sprite whose blue shirt has a pale blue highlight `h`, and a yellow one `y`."""
+    palette = """{
+      type: "palette", name: "p",
+      colors: { ink: "#111", shirt: "#35a", "shirt-highlight": "#68d", "shirt-highlight-2": "#fe4", skin: "#eb9" },
+      roles: { ink: "boundary", shirt: "fill", "shirt-highlight": "highlight", "shirt-highlight-2": "highlight" },
+      relationships: {
+        "shirt-highlight": { type: "derives-from", target: "shirt" },
+        "shirt-highlight-2": { type: "derives-from", target: "shirt" },
+      },
+    }"""
+    legend = '{ "#": "ink", t: "shirt", h: "shirt-highlight", y: "shirt-highlight-2", s: "skin" }'
+    return write("knight.pxl", palette + sprite("knight", rows).replace(LEGEND, legend))
+
+
+@pytest.mark.parametrize("row", ["#tthy#", "#tt#h#", "#ts#y#"], ids=["other hue", "not joined", "both"])
+def test_a_box_takes_every_shade_of_the_material_in_it(row):
+    path = knight(f"#thyt# ###### {row} ######")
+    before = grid(path)
+    assert pxl("edit", path, "--piece", "1,2=legs", "--box", "0,1,6,3").status == 0
+    after = grid(path)
+    parts = [token.partition("-")[0] for token in after[2]]
+    assert parts == [{"#": "ink", "s": "skin"}.get(letter, "legs") for letter in row]
+    assert (after[:2], after[3]) == (before[:2], before[3])
+
+
+def test_a_box_gives_an_anchor_only_the_token_that_is_pointed_at():
+    path = knight("tttt thty tthh")
+    assert pxl("edit", path, "--piece", "1,1=mouth", "--box", "0,1,3,2").status == 0
+    assert np.argwhere(np.array(grid(path)) == "mouth").tolist() == [[1, 1], [2, 2]]
+
+
+def test_a_box_on_an_inner_line_leaves_the_outline():
+    path = knight(".######. .#tttt#. .###t##. .#tttt#. .######.")
+    assert pxl("edit", path, "--piece", "2,2=belt", "--box", "0,2,8,1").status == 0
+    assert grid(path)[2][1:-1] == ["ink", "belt", "belt", "shirt", "belt", "ink"]
+
+
 def test_a_piece_takes_its_shades_and_its_twin_in_every_frame(hero):
     assert pxl("edit", hero, "--piece", "1,5=shoes", "--piece", "2,0=hair").status == 0
     assert grid(hero, "-s", "stand")[5] == ["_", "shoes", "shoes", "ink", "ink", "shoes", "shoes", "_"]

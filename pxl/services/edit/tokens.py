@@ -41,7 +41,7 @@ class TokenEditor:
         for token in tokens:
             known = dict.fromkeys(name for palette in palettes for name in self.draft.palette(palette).colors)
             if token not in known:
-                advice = did_you_mean(token, known) or f"there are {listed(known, 12)}"
+                advice = did_you_mean(token, known) or f"there are {listed(known, 12) or 'none'}"
                 raise PxlError(f"there is no token {quoted(token)}", advice, rule="unknown_reference")
             palettes = [palette for palette in palettes if token in self.draft.palette(palette).colors]
         return palettes
