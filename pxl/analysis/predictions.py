@@ -14,6 +14,7 @@ from pxl.networks import ExactArithmetic
 PART_COLUMNS = slice(len(PARTS))
 TONE_COLUMNS = slice(len(PARTS), -1)
 DETAIL = len(PARTS) + len(TONES)
+_COLUMN_COUNT = len(PARTS) + len(TONES) + 1
 OUTLINE, EYE, MOUTH, OTHER = map(PARTS.index, ("outline", "eye", "mouth", "other"))
 
 _MOST_PIXELS_AT_ONCE = 12_000  # A character with more is read in several batches, which bounds the memory.
@@ -37,10 +38,10 @@ class Predictions:
         self._mosaic = mosaic
         self._network = network
         self._rgba = np.array([*mosaic.colors, (0, 0, 0, 0)], np.uint8)  # An empty pixel, -1, gets the last entry.
-        pixel_count = len(mosaic.color)
+        pixel_count = int(np.count_nonzero(mosaic.painted))
         self._pixel_numbers = mosaic.to_grid(np.arange(pixel_count))
         self._pairs: list[_ColorPairs] = []
-        self.of_pixel: Floats = np.zeros((pixel_count, DETAIL + 1))
+        self.of_pixel: Floats = np.zeros((pixel_count, _COLUMN_COUNT))
         self.kinds: Floats = np.zeros((len(mosaic.boxes), len(KINDS)))  # It has a row for each figure.
 
         directions = (1, -1) if pixel_count <= _MOST_PIXELS_MIRRORED else (1,)  # -1 reads the figures mirrored.

@@ -301,12 +301,15 @@ def repaint_gif(data: bytes, change: Change) -> bytes:
         # The transparent index may lie beyond the end of the colour table.
         color_count = max(len(patch.table) // 3, (patch.transparent_index or 0) + 1)
         colors = as_colors(palette[:color_count])
-        indexed = repainted_indexes(Metadata(mode="P", palette=colors), [indexes], [painted])
+        # Each patch may have its own palette, so it is repainted as an indexed image of one frame.
+        old_metadata = Metadata(mode="P", palette=colors)
+        new_metadata = repainted_indexes(old_metadata, [indexes], [painted])
+        new_colors, new_indexes = new_metadata.palette, new_metadata.indexes[0]
         has_own_table = patch.flags & HAS_TABLE
-        if indexed.palette != colors and not has_own_table:
+        if new_colors != colors and not has_own_table:
             raise CannotRepaint("the palette that its frames share lacks the new colour")
-        table = np.array(indexed.palette, np.uint8) if has_own_table else None
-        edits.append((patch.place, _encode_image(indexed.indexes[0], patch.box, table, patch.flags & INTERLACED)))
+        table = np.array(new_colors, np.uint8) if has_own_table else None
+        edits.append((patch.place, _encode_image(new_indexes, patch.box, table, patch.flags & INTERLACED)))
     return spliced(data, edits)
 
 

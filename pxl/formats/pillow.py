@@ -122,11 +122,13 @@ def _rgba(image: "Image") -> Pixels:
         raise PxlError("this image holds floating-point numbers", "scale them to 0-255, and convert it to RGBA")
     if not image.mode.startswith("I"):
         return _from_array(np.asarray(image.convert("RGBA")))
-    # Mode "I" has 32-bit greys, and the modes "I;16..." have 16-bit greys. Pillow would clip them, and not scale them.
+    # Mode "I" has 32-bit greys, and the modes "I;16..." have 16-bit greys.
     values = np.asarray(image)
     if image.mode == "I" and values.size and not 0 <= values.min() <= values.max() <= 255:
         raise PxlError("this image holds 32-bit numbers outside 0-255", "scale them to 0-255, and convert it to RGBA")
-    grey = values if image.mode == "I" else np.rint(values / (0xFFFF / 255))
+    grey = values  # 32-bit greys have no fixed range, so they are taken as they are.
+    if image.mode != "I":  # 16-bit greys are scaled here, because Pillow would clip them.
+        grey = np.rint(values / 257)  # 65535 becomes 255.
     transparent_value = image.info.get("transparency", -1)  # No pixel has the value -1.
     alpha = np.where(values == transparent_value, 0, 255)
     return _from_array(np.dstack([grey, grey, grey, alpha]).astype(np.uint8))

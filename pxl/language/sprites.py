@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -78,7 +79,7 @@ def read_sprite(node: Node, name: str, reader: Reader) -> SpriteDef | None:
     elif "palette" in node:
         sprite.palette = reference(node, "palette")
     sprite.operations = read_operations(node, reader)
-    sprite.borders = reader.optional(node, "nine_slice", _borders, reader)
+    sprite.borders = reader.optional(node, "nine_slice", partial(_borders, reader=reader))
     rules_key = "state-rules" if "state-rules" in node else "state_rules"  # Both spellings are accepted.
     sprite.state_rules = reader.optional(node, rules_key, reference)
     if background := reader.optional(node, "background", values.token):

@@ -24,8 +24,10 @@ RENDER_SUFFIXES = (".png", ".gif", ".apng", ".webp", ".mp4")
 def schedule(ops: int, fps: int, seconds: float | None) -> Counter[int]:
     """Return how many video frames show the canvas after each op. The finished picture stays for up to a second.
 
-    >>> dict(schedule(2, 4, None)), dict(schedule(100, 4, 1))
-    ({0: 1, 1: 1, 2: 4}, {0: 1, 33: 1, 66: 1, 100: 1})
+    >>> dict(schedule(ops=2, fps=4, seconds=None))
+    {0: 1, 1: 1, 2: 4}
+    >>> dict(schedule(ops=100, fps=4, seconds=1))
+    {0: 1, 33: 1, 66: 1, 100: 1}
     """
     if seconds is None:
         final_frames = fps

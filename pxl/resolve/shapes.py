@@ -49,13 +49,14 @@ class Painter:
         self.compat = compat
         self.budget = limits.Budget()
         self.shapes: dict[str, Mask] = {}  # The regions drawn so far, on the canvas.
-        # `fill` needs the whole mask of a region that leaves the canvas. Of a huge region, only the box is kept.
-        self._overhangs: dict[str, Mask | Box] = {}
-        # Other shapes may need a region's pixels off the canvas. This holds its whole mask, or else a shape to redraw.
-        self._off_canvas: dict[str, Mask | Shape] = {}
+        # The next two hold the regions that leave the canvas, each as its whole mask if that was drawn.
+        # `fill` reads this one, to see what a region encloses. For a huge region, its box is enough.
+        self._whole_walls: dict[str, Mask | Box] = {}
+        # `except`, outlines and shadows read this one. They need exact pixels, so the fallback is a shape to redraw.
+        self._whole_regions: dict[str, Mask | Shape] = {}
         self._depth = 0  # How many calls of `draw` are under way.
         # The rest is about the region that is being drawn.
-        self.reach = canvas  # A box around the canvas and all that the region would cover if the canvas did not cut it.
+        self.reach = canvas  # This box starts as the canvas, and grows to hold what the region draws beyond it.
         self._may_exceed_reach = False  # An outline, for example, may leave the canvas without extending `reach`.
         self._open_walls: list[str] = []  # The regions that it should fill, but that enclose nothing.
         self._applies_except = True  # Whether the `except` modifier is applied.
@@ -74,7 +75,7 @@ class Painter:
             finally:
                 self._applies_except = True
         if self._may_exceed_reach:
-            self._off_canvas[region.name] = region.shape
+            self._whole_regions[region.name] = region.shape
         overhang = None if reach == self.canvas else self._record_overhang(region, reach)
         self.shapes[region.name] = shape
         z_is_given = region.z is not None
@@ -91,12 +92,12 @@ class Painter:
         """
         whole = self._whole_shape(region.shape, reach)
         if whole is None:  # It is too large to draw whole.
-            self._overhangs[region.name] = reach
-            self._off_canvas[region.name] = region.shape
+            self._whole_walls[region.name] = reach
+            self._whole_regions[region.name] = region.shape
             return reach
         if not whole or self.canvas.holds(whole.box):
             return None
-        self._overhangs[region.name] = self._off_canvas[region.name] = whole
+        self._whole_walls[region.name] = self._whole_regions[region.name] = whole
         return whole.box
 
     def _whole_shape(self, shape: Shape, reach: Box) -> Mask | None:
@@ -299,9 +300,9 @@ class Painter:
 
     def _region(self, name: str, window: Box) -> Mask:
         """Return the pixels of an earlier region, including any that lie off the canvas but in `window`."""
-        if name not in self._off_canvas or self.canvas.holds(window):
+        if name not in self._whole_regions or self.canvas.holds(window):
             return self.shapes.get(name, EMPTY)
-        region = self._off_canvas[name]
+        region = self._whole_regions[name]
         if isinstance(region, Mask):
             return region
         # Redrawing the earlier region must not change what has been recorded about the current one.
@@ -323,14 +324,14 @@ class Painter:
             on_canvas = union([self.shapes.get(name, EMPTY) for name in shape.value])
             box = on_canvas.box.grown(shape.thickness) if on_canvas else EMPTY.box
             self._extend_reach(box & self.canvas)  # An outline may run off the canvas without a warning.
-            if not self.canvas.holds(box) or any(name in self._off_canvas for name in shape.value):
+            if not self.canvas.holds(box) or any(name in self._whole_regions for name in shape.value):
                 self._may_exceed_reach = True
             inner = union([self._region(name, window.grown(shape.thickness)) for name in shape.value])
             return modifiers.outlined(inner, shape.thickness, window, self.budget)
         name = shape.value  # An `auto-shadow` is this region, moved by an offset.
         dx, dy = shape.offset
         self._extend_reach(self.shapes.get(name, EMPTY).moved(dx, dy).box)
-        if name in self._off_canvas:
+        if name in self._whole_regions:
             self._may_exceed_reach = True
         return self._region(name, window.moved(-dx, -dy)).moved(dx, dy).clipped(window)
 
@@ -338,7 +339,7 @@ class Painter:
         """Return what the named region encloses. With a seed pixel, return only the hole that holds the seed."""
         wall = self.shapes.get(shape.value, EMPTY)
         self.budget.spend(8 * wall.bits.size)  # A flood takes about 8 operations for each pixel.
-        interior = _interior(wall, self._overhangs.get(shape.value), self.canvas)
+        interior = _interior(wall, self._whole_walls.get(shape.value), self.canvas)
         if wall and not interior:
             self._open_walls.append(shape.value)
         has_seed_pixel = isinstance(shape.seed, tuple)  # The seed of `jitter` is a number instead.

@@ -36,7 +36,9 @@ def moved_text(workspace: Workspace, text: str, path: Path, target: Path) -> str
                 editor.put_text(name.span, _moved_import(written, path.parent, target))
             elif leaves_project:  # The path counts from the project's source folder.
                 editor.put_text(name.span, _moved_import(written, config.src, target))
-        elif leaves_project and not name.file:
+        elif name.file:  # It is taken from an include or an import, whose path is moved above.
+            continue
+        elif leaves_project:
             _refuse_if_from_project(module, name, target)
     return editor.result()
 

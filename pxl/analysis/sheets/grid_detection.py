@@ -223,11 +223,12 @@ def _crossings(is_painted: Bits, rgb_planes: Pixels) -> tuple[Floats, Floats]:
     touching, continuing = np.zeros((2, is_painted.shape[1]))
     touches = is_painted[:, 1:] & is_painted[:, :-1]
     touching[1:] = np.count_nonzero(touches, axis=0)
-    difference = np.zeros_like(touches, np.uint8)
+    difference = np.zeros_like(touches, np.uint8)  # The largest difference in any channel.
     for plane in rgb_planes:
         left, right = plane[:, :-1], plane[:, 1:]
         # The bytes are unsigned, so the smaller is subtracted from the larger.
-        np.maximum(difference, np.maximum(left, right) - np.minimum(left, right), out=difference)
+        channel_difference = np.maximum(left, right) - np.minimum(left, right)
+        difference = np.maximum(difference, channel_difference)
     for tolerance in _COLOR_TOLERANCES:
         continuing[1:] += np.count_nonzero(touches & (difference <= tolerance), axis=0) / len(_COLOR_TOLERANCES)
     return touching, continuing

@@ -136,8 +136,8 @@ def _cheapest_axis(figure: Figure, axis: int, count: int, mirror: tuple[int, int
     costs += np.rint((_DRIFT * line_weight * drift**2).round(6))
     costs += _NEVER * _misplaced(figure, axis, count, edge_numbers, places)
 
-    moves = _move_costs(places, costs, step, line_weight)
-    path, cost = _cheapest_path(_mirrored(moves) if mirror else moves)
+    line_costs = _line_costs(places, costs, step, line_weight)
+    path, cost = _cheapest_path(_mirrored(line_costs) if mirror else line_costs)
     if cost >= _NEVER / 4:  # The path is forbidden. Its cost may be under `_NEVER`, since other costs are negative.
         return None
     if mirror:  # Of equally cheap paths, the one found need not be symmetric. So its first half is mirrored.
@@ -149,18 +149,24 @@ def _cheapest_axis(figure: Figure, axis: int, count: int, mirror: tuple[int, int
     return Axis(edges[is_edge_of_result], mirror)
 
 
-def _move_costs(places: Floats, edge_costs: Floats, step: float, line_weight: float) -> Floats:
-    """What each line costs, indexed [line, place of its first edge, place of its second edge]."""
-    widths = places[1:, None, :] - places[:-1, :, None]
+def _line_costs(places: Floats, edge_costs: Floats, step: float, line_weight: float) -> Floats:
+    """What each line costs, indexed [line, place of its first edge, place of its second edge].
+
+    `places` and `edge_costs` are indexed [edge, place]. Line i lies between the edges i and i + 1.
+    """
+    first_edges = places[:-1, :, None]
+    second_edges = places[1:, None, :]
+    widths = second_edges - first_edges
     unevenness = widths / step - 1
-    moves: Floats = np.rint((_UNEVEN * line_weight * unevenness**2).round(6))
+    uneven_costs = (_UNEVEN * line_weight * unevenness**2).round(6)  # Float noise must not decide how a half rounds.
+    costs: Floats = np.rint(uneven_costs)
     narrowest = 1 if step >= 1 else 0.5  # A line may show less than a whole pixel only when enlarging.
-    moves += _NEVER * (widths < narrowest)
+    costs += _NEVER * (widths < narrowest)
     # The cost of an inner edge is shared between the lines on either side of it.
     shares = edge_costs.copy()
     shares[1:-1] /= 2
-    moves += shares[:-1, :, None] + shares[1:, None, :]
-    return moves
+    costs += shares[:-1, :, None] + shares[1:, None, :]
+    return costs
 
 
 def _misplaced(figure: Figure, axis: int, count: int, edge_numbers: NDArray[np.intp], places: Floats) -> Bits:
@@ -180,10 +186,10 @@ def ground_line(figure: Figure, count: int) -> int:
     return max(1, int(figure.box.bottom * count / figure.size[1] + 0.5))
 
 
-def _mirrored(moves: Floats) -> Floats:
+def _mirrored(line_costs: Floats) -> Floats:
     """Add to each line's costs those of its mirror image, and forbid a middle that is not symmetric."""
     # In the mirror, the order of the lines and of the places is reversed, and a line's first edge is its second.
-    both: Floats = moves + np.flip(moves).swapaxes(1, 2)
+    both: Floats = line_costs + np.flip(line_costs).swapaxes(1, 2)
     middle = len(both) // 2
     first_offsets, second_offsets = _OFFSETS[:, None], _OFFSETS
     if len(both) % 2:  # A line lies on the middle, so its two edges must move in opposite directions.

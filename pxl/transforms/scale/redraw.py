@@ -92,12 +92,13 @@ class Redrawing:
         result = layers.rebuilt(self.pins.layers, self.projection.projected)
         # Most relationships hold by themselves, so only the others get pins, in a second round.
         failing = [relationship for relationship in held if fails(result, relationship)]
+        to_test_again = []
         if failing:
             for relationship in failing:
                 pin_relationship(self.pins, relationship)
             result = layers.rebuilt(self.pins.layers, self.projection.projected)
-        # New pins can break a relationship that held, so all of them are then tested again.
-        result, broken = without_broken(result, held if failing else [])
+            to_test_again = held  # The new pins can break any relationship that held.
+        result, broken = without_broken(result, to_test_again)
         lost = list(lost_shapes(self.pins, self.placer.placed))
         lost += [f'"{relationship}"' for relationship in broken]
         return result, lost
