@@ -14,7 +14,7 @@ from pxl.diagnostics import PxlError
 Indexes = NDArray[np.intp]
 
 _SAMPLE = 1 << 17  # About this many pixels are looked at, and at most this many colours are clustered.
-_FEW_COLORS = 48
+FEW_COLORS = 48  # A picture with no more colours than this, transparent included, is always pixel art.
 _FAINT_STEP = 6  # Neighbours whose channels all differ by this much or less look like a gradient.
 _BAND_ROWS = 256  # Large arrays are worked on in bands, to limit memory.
 _BAND_POINTS = 1024
@@ -32,7 +32,7 @@ def looks_like_pixel_art(pixels: Pixels) -> bool:
     changes = lefts != rights
     before, after = lefts[changes], rights[changes]  # The two colours at each place where the colour changes.
     _, counts = np.unique(after, return_counts=True)
-    if len(counts) <= _FEW_COLORS:
+    if len(counts) <= FEW_COLORS:
         return True
     rare_share = counts[counts <= 2].sum() / len(after)
     largest_differences = np.abs(channels(before).astype(np.int16) - channels(after)).max(axis=-1)

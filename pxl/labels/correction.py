@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
-from pxl.color.oklab import lightness
 from pxl.color.rgba import RGBA
 from pxl.semantics.palette import Palette, Role
 from pxl.semantics.parts import Namer, part_of
+from pxl.semantics.relations import lightness_step
 
 # Any other part is a material: a fill with its shades.
 _ROLES = {"outline": Role.BOUNDARY, "eye": Role.ANCHOR, "pupil": Role.ANCHOR, "mouth": Role.ANCHOR}
@@ -33,7 +33,11 @@ def role_of_part(part: str, palette: Palette) -> Role:
 
 
 def shade_role(color: RGBA, base: RGBA) -> Role:
-    return Role.SHADOW if lightness(color) < lightness(base) else Role.HIGHLIGHT
+    """Return the role that the rule `shade_direction` accepts. A colour as light as its base is a plain fill."""
+    step = lightness_step(color, base)
+    if step == 0:
+        return Role.FILL
+    return Role.SHADOW if step < 0 else Role.HIGHLIGHT
 
 
 def is_of_part(palette: Palette, token: str, part: str) -> bool:

@@ -93,6 +93,19 @@ def look_up(colors: Colors, keys: Colors, values: Ints | Colors, missing: int) -
     return np.where(keys[places] == colors, values[places], missing)
 
 
+def with_frames_read_anew(kept: Labelling, anew: Labelling, is_anew: Sequence[bool]) -> Labelling:
+    """Add newly guessed frames to a labelling, which keeps its tokens. `is_anew` gives the order of all the frames."""
+    both = joined([kept, anew])
+    old = kept.palette
+    added_links = [link for link in both.palette.derivations if link.subject not in old.colors]
+    palette = replace(both.palette, relationships=[*old.relationships, *added_links])
+    kept_frames = zip(kept.maps, kept.doubts)
+    as_new_pose = Doubt(unchecked=frozenset(old.colors))  # The old relationships may not hold in these frames.
+    new_frames = ((tokens, as_new_pose) for tokens in both.maps[len(kept.maps) :])
+    frames = [next(new_frames if is_new else kept_frames) for is_new in is_anew]
+    return Labelling(palette, [tokens for tokens, _ in frames], [doubt for _, doubt in frames])
+
+
 def joined(labellings: Sequence[Labelling]) -> Labelling:
     """Combine several characters' labellings under one palette. A name is numbered if its colours differ."""
     if len(labellings) == 1:

@@ -15,6 +15,7 @@ from pxl.labels.correction import shade_role
 from pxl.labels.labelling import Labelling, by_color, packed_colors
 from pxl.semantics.palette import Palette, Relation, Relationship, Role
 from pxl.semantics.parts import Namer
+from pxl.semantics.relations import shade_runs_right
 
 _REPLACED = 0.7  # A colour that covers this share of a token's old place has replaced that token's colour.
 # A new colour this near to a token is a shade of it. Lightness counts half, as shades differ most in that.
@@ -140,6 +141,16 @@ def with_all_colors(palette: Palette, frames: Sequence[Pixels]) -> Palette:
     for color in map(unpacked, np.unique(np.concatenate(lacking))):
         added[namer.claim(color_name(color))] = color
     return replace(palette, colors={**palette.colors, **added}) if added else palette
+
+
+def mended_shade_roles(palette: Palette, changed: Collection[str]) -> dict[str, Role]:
+    """Return the right role for each shade that runs the wrong way, if its colour or its parent's has `changed`."""
+    roles = {}
+    for link in palette.derivations:
+        is_changed = link.subject in changed or link.target in changed
+        if is_changed and not shade_runs_right(palette, link, palette.roles.get(link.subject)):
+            roles[link.subject] = shade_role(palette.colors[link.subject], palette.colors[link.target])
+    return roles
 
 
 class _PaletteBuilder:

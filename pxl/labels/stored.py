@@ -32,6 +32,7 @@ class _Derived(NamedTuple):
     doubt: Doubt
     guarded_eyes: Mask = EMPTY  # The eyes whose loss would be reported if they were painted over.
     guessed_count: int = 0  # How many pixels of shared colours lie elsewhere than in the stored frame.
+    shows_stored_frame: bool = True  # At least half of the most similar stored frame is found in it.
 
 
 class Labels:
@@ -107,7 +108,18 @@ class Labels:
             derived.append(known[height_and_bytes])
         token_maps = [frame.tokens for frame in derived]
         labelling = Labelling(self.palette, token_maps, [frame.doubt for frame in derived])
-        return with_new_colors(labelling, frames, [frame.expected for frame in derived], recolorable)
+        labelling = with_new_colors(labelling, frames, [frame.expected for frame in derived], recolorable)
+        doubts = [
+            doubt._replace(redrawn=not frame.shows_stored_frame and self._is_mostly_unsure(frame.tokens, pixels, doubt))
+            for frame, pixels, doubt in zip(derived, frames, labelling.doubts)
+        ]
+        return replace(labelling, doubts=doubts)
+
+    def _is_mostly_unsure(self, tokens: Ints, frame: Pixels, doubt: Doubt) -> bool:
+        """Whether most of a frame is unsure. The outline is not counted, since any two figures may share its colour."""
+        is_outline = np.array([token.role is Role.BOUNDARY for token in self.palette.tokens] + [False])
+        inside = Mask.of((frame[..., 3] > 0) & ~is_outline[tokens])
+        return len(doubt.unsure & inside) > len(inside) / 2
 
     def _replacements(self, frames: Sequence[Pixels]) -> list[tuple[str, int]]:
         """Return each token and its new colour, as seen in the frames that are a stored frame in new colours."""
@@ -145,7 +157,7 @@ class Labels:
         matches = self.references.best_matches(frame) if frame.counts else []  # A blank frame has no colour counts.
         if not matches:
             doubt = Doubt(unsure=Mask.of(has_shared_color), unchecked=self._shared_anchors)
-            return _Derived(usual, expected=np.full_like(usual, NONE), doubt=doubt)
+            return _Derived(usual, expected=np.full_like(usual, NONE), doubt=doubt, shows_stored_frame=False)
         best_match, *other_matches = matches
         carried = carry(best_match, frame)
         tokens = carried.labels
@@ -163,7 +175,10 @@ class Labels:
         face = compare_face(best_match, frame, tokens, self._face_tokens)
         guessed = int(np.count_nonzero(self._is_shared[tokens] & ~carried.in_place))
         doubt = self._doubt(tokens, unsure, face)
-        return _Derived(tokens, expected=carried.under, doubt=doubt, guarded_eyes=face.eyes, guessed_count=guessed)
+        stored_area = sum(best_match.reference.counts.values())
+        found_area = best_match.score * max(stored_area, sum(frame.counts.values()))
+        shows_stored_frame = found_area >= stored_area / 2
+        return _Derived(tokens, carried.under, doubt, face.eyes, guessed, shows_stored_frame)
 
     def _doubt(self, tokens: Ints, unsure: Bits, face: Face) -> Doubt:
         """Return what is uncertain in a derived frame, including the tokens whose relationships are not checked."""

@@ -140,6 +140,7 @@ def read_as_original(labels: "Labels", colors: SwapColors, frames: Sequence[Pixe
         doubt._replace(unsure=doubt.unsure - Mask.of(np.isin(packed(frame), own_colors))) if doubt.unsure else doubt
         for frame, doubt in zip(frames, labelling.doubts)
     ]
+    doubts = [doubt if doubt.unsure else doubt._replace(redrawn=False) for doubt in doubts]
     return Labelling(replace(labelling.palette, colors=unmerged_colors), labelling.maps, doubts)
 
 

@@ -56,6 +56,7 @@ class Doubt(NamedTuple):
     lost: Mapping[str, Mask] = {}  # The eyes that were painted over, and where they were.
     retouched: Mask = EMPTY  # The pixels that were painted over in eyes that still show.
     guessed: frozenset[str] = frozenset()  # Tokens of a given palette that only the network tells apart.
+    redrawn: bool = False  # No labelled frame is like this one, so its tokens mean little.
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pxl.color.oklab import lightness
-from pxl.color.rgba import over
+from pxl.color.rgba import RGBA, over
 from pxl.geometry.flood import count_pieces, enclosed, number_pieces
 from pxl.geometry.mask import EMPTY, Mask, grow, same_bits, union, with_margin
 from pxl.semantics.drawing import Drawing, Region
@@ -151,8 +151,10 @@ def paired(first: Mask, second: Mask, match: Match) -> bool:
 
 def shade_step(palette: Palette, link: Relationship) -> float:
     """How much lighter a derived token looks than its parent, when it lies on it."""
-    parent = palette.colors[link.target]
-    shade = palette.colors[link.subject]
+    return lightness_step(palette.colors[link.subject], palette.colors[link.target])
+
+
+def lightness_step(shade: RGBA, parent: RGBA) -> float:
     is_opaque = shade[3] == 255
     return lightness(shade if is_opaque else over(shade, parent)) - lightness(parent)
 

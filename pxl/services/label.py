@@ -1,24 +1,33 @@
 """`pxl label`: a label file for each character, made once and refreshed as its art changes."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from pxl.color.pixels import distinct_colors
-from pxl.color.quantizer import looks_like_pixel_art
+from pxl.color.quantizer import FEW_COLORS, looks_like_pixel_art
 from pxl.diagnostics import PxlError, Remark, counted, listed
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.labels.counterparts import silhouette
 from pxl.services.batch import Run
 from pxl.services.edit.draft import Draft
-from pxl.services.edit.label_draft import LabelDraft, free_path, joined_character, swap_text
+from pxl.services.edit.label_draft import (
+    READ_ANEW,
+    LabelDraft,
+    free_path,
+    joined_character,
+    original_and_swaps,
+    swap_text,
+)
 from pxl.services.edit.settings import save_cutting_flags
 from pxl.services.report import Report
 from pxl.workspace.characters import Character, Swap
 from pxl.workspace.discovery import LABELS_SUFFIX, SOURCE_SUFFIXES, is_inside, is_label_file, is_source
 from pxl.workspace.image_options import ImageOptions
+from pxl.workspace.image_tokens import from_label_file
 from pxl.workspace.label_files import path_key
 from pxl.workspace.subjects import subject_words
 from pxl.workspace.workers import parallel_map
@@ -34,7 +43,7 @@ _MOST_LOOKALIKES = 16  # A character is tried as a swap of at most this many oth
 class Labelled:
     characters: int = 0
     swaps: int = 0
-    left_out: list[Path] = field(default_factory=list)
+    left_out: dict[str, list[Path]] = field(default_factory=dict)  # The images that were not labelled, by the reason.
 
 
 class _Job(NamedTuple):
@@ -64,7 +73,7 @@ def label_paths(workspace: Workspace, paths: Sequence[Path], options: ImageOptio
             elif not (workspace.config(path).excludes(path) or _has_source(workspace, path)):
                 images.append(path)
     draft = Draft(workspace)
-    label_images(draft, images, options, run, report, named)
+    label_images(draft, images, options, run, report, named, replaces_redrawn=True)
     report.outputs = draft.outputs()
     return report
 
@@ -80,15 +89,27 @@ def label_images(
     run: Run,
     report: Report[Labelled],
     named: Collection[str] = (),
+    replaces_redrawn: bool = False,
 ) -> None:
     """Put the label files of these images into the draft. `named` identifies those that the user named directly."""
     characters = _characters(draft.workspace, images, options, report)
-    new = [character for character in characters if not character.label_file]
-    left_out = [character for character in new if not _is_sprite_art(draft.workspace, character, options)]
-    report.data.left_out = [image for character in left_out for image in character.images]
-    new = sorted((character for character in new if character not in left_out), key=_shortest_name)
-    taken: set[str] = set()  # `free_path` adds each path that it chooses.
-    paths = {character: free_path(draft.workspace, character, taken) for character in new}
+    redrawn = _wholly_redrawn(draft.workspace, characters, options) if replaces_redrawn else {}
+    redrawn_images = {path_key(image) for character in redrawn for image in character.images}
+    characters = [character for character in characters if path_key(character.images[0]) not in redrawn_images]
+    characters += redrawn
+    new = []
+    left_out = []
+    for character in characters:
+        if character.label_file:
+            continue
+        if reason := _why_not_labelled(draft.workspace, character, options):
+            left_out.append(character)
+            report.data.left_out.setdefault(reason, []).extend(character.images)
+        else:
+            new.append(character)
+    new.sort(key=_shortest_name)
+    taken = {path_key(path).casefold() for path in redrawn.values()}  # `free_path` adds each path that it chooses.
+    paths = {character: redrawn.get(character) or free_path(draft.workspace, character, taken) for character in new}
 
     # New originals are labelled first, because swaps and actions such as `hero_victory` take their labels from those.
     swaps = _swaps_among(draft.workspace, paths, options)
@@ -97,7 +118,8 @@ def label_images(
         swap_images.setdefault(swap.original, []).append(character.images)
     dependents = set(swaps)
     for character in _named_after_others(new):
-        if paths[character] not in swap_images:  # The original of a swap must be labelled first, whatever its name.
+        # The original of a swap must be labelled first, whatever its name. A redrawn one must not read its old file.
+        if paths[character] not in swap_images and character not in redrawn:
             dependents.add(character)
     label = partial(_label, options=options, accepted=named)
     original_jobs = [
@@ -116,8 +138,43 @@ def label_images(
     save_cutting_flags(draft, [image for character in labelled for image in character.images], options)
     saved_files = draft.saved.files
     new_files = [path for path in draft.texts if is_label_file(path) and not saved_files.is_file(path)]
-    report.data.characters = len(new_files)
+    replaced_files = [path for path in redrawn.values() if path in draft.texts and saved_files.is_file(path)]
+    report.remarks += [Remark(f"its character {READ_ANEW}", "warning", file=str(path)) for path in replaced_files]
+    report.data.characters = len(new_files) + len(replaced_files)
     report.data.swaps = len(swap_texts)
+
+
+def _wholly_redrawn(
+    workspace: Workspace, characters: Sequence[Character], options: ImageOptions
+) -> dict[Character, Path]:
+    """Find the characters, and their swaps, of which no labelled frame is left.
+
+    Each is returned as if it had never been labelled, with the path of the label file that is to be replaced.
+    """
+
+    def is_redrawn(character: Character) -> bool:
+        file = character.label_file
+        frames = [frame for frame in workspace.characters(options).frames(character.images) if frame[..., 3].any()]
+        if not (file and frames and from_label_file(file, frames[:1]).doubts[0].redrawn):  # One frame is quick to try.
+            return False
+        is_every_frame = all(doubt.redrawn for doubt in from_label_file(file, frames).doubts)
+        return is_every_frame and not _why_not_labelled(workspace, character, options)
+
+    found: list[Character] = []
+    seen: set[str] = set()
+    for character in characters:
+        if not character.label_file or path_key(character.label_file.path) in seen:
+            continue
+        with suppress(PxlError):  # Labelling the character will report the error.
+            original, swaps = original_and_swaps(workspace, character, options)
+            seen.update(path_key(member.label_file.path) for member in [original, *swaps] if member.label_file)
+            redrawn_swaps = list(filter(is_redrawn, swaps))
+            found += redrawn_swaps
+            # The old labels must stay if a swap still needs them, or if their palette is written in another file.
+            file = character.label_file.original or character.label_file
+            if redrawn_swaps == swaps and file.owns_palette and is_redrawn(original):
+                found.append(original)
+    return {old._replace(label_file=None): old.label_file.path for old in found if old.label_file}
 
 
 def _swap_texts(
@@ -161,15 +218,22 @@ def _characters(
     return characters
 
 
-def _is_sprite_art(workspace: Workspace, character: Character, options: ImageOptions) -> bool:
-    """Whether a character is worth labelling: it is pixel art, and is not blank, too large or too colourful."""
+def _why_not_labelled(workspace: Workspace, character: Character, options: ImageOptions) -> str | None:
+    """Return the reason and the remedy if a character is not worth labelling."""
     frames = workspace.characters(options).frames(character.images)
     if not frames:
-        return True  # Its files cannot be read, and labelling them will report that.
-    if any(frame[..., 3].size > _MOST_PIXELS for frame in frames) or not looks_like_pixel_art(frames[0]):
-        return False
+        return None  # Its files cannot be read, and labelling them will report that.
+    if any(frame[..., 3].size > _MOST_PIXELS for frame in frames):
+        return f"a frame has over {_MOST_PIXELS:,} pixels; cut a sheet with --grid or --split"
     color_count = len(distinct_colors(frames)) - 1  # Transparent is not counted.
-    return 0 < color_count <= _MOST_COLORS
+    if not color_count:
+        return "blank"
+    if color_count > _MOST_COLORS:
+        return f"over {_MOST_COLORS} colours; reduce them, and run pxl label"
+    if not looks_like_pixel_art(frames[0]):
+        reason = f"{FEW_COLORS} or more colours, many of them rare or barely different, as in a photo"
+        return f"{reason}; reduce them to under {FEW_COLORS}, and run pxl label"
+    return None
 
 
 def _swaps_among(workspace: Workspace, paths: dict[Character, Path], options: ImageOptions) -> dict[Character, Swap]:
@@ -190,7 +254,10 @@ def _swaps_among(workspace: Workspace, paths: dict[Character, Path], options: Im
             originals_by_key.setdefault(key, []).append((path, images))
 
     folders = dict.fromkeys(path.parent for path in paths.values())
+    to_be_written = set(map(path_key, paths.values()))  # The file of a redrawn character is there already.
     for file in workspace.label_files.originals_near(folders):
+        if path_key(file.path) in to_be_written:
+            continue
         # Outside a project, a sibling of the current folder may hold unrelated work, so it is ignored.
         is_in_project = workspace.config(file.path).root
         if is_in_project or file.path.parent in folders or is_inside(file.path, Path()):
@@ -272,7 +339,7 @@ def _label(
         else:
             character = workspace.characters(options).of(job.images[0])
         swaps = [workspace.characters(options).frames(images) for images in job.swaps]
-        LabelDraft(draft, character, options, refresh=True, accepted=accepted, new_swaps=swaps).write()
+        LabelDraft(draft, character, options, refresh=True, accepted=accepted, new_swaps=swaps, path=job.path).write()
         report.data = draft.texts
         report.remarks = draft.remarks
     return report
@@ -283,8 +350,6 @@ def summary(labelled: Labelled) -> list[Remark]:
     if labelled.characters:
         swaps = f", of which {labelled.swaps:,} only in other colours" if labelled.swaps else ""
         remarks.append(Remark(f"Labelled the parts of {counted(labelled.characters, 'character')}{swaps}."))
-    if labelled.left_out:
-        remarks.append(
-            Remark(f"Did not label {listed(labelled.left_out, 4)}: blank, too large, or of too many colours.")
-        )
+    for reason, images in labelled.left_out.items():
+        remarks.append(Remark(f"Did not label {counted(len(images), 'image')} ({listed(images, 4)}): {reason}."))
     return remarks

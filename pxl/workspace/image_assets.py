@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
-from pxl.diagnostics import Remark, Span, counted, xy
+from pxl.diagnostics import Remark, Span, counted, listed, xy
 from pxl.labels.labelling import joined
 from pxl.semantics.animation import Animation, Frame
 from pxl.semantics.asset import Asset
@@ -162,6 +162,10 @@ def _named_drawing(drawing: Drawing, index: int, path: Path, image: ImageFrames,
 
 def unsure_remarks(asset: Asset) -> list[Remark]:
     """Return a remark that lists the changed pixels whose part the labels could not settle, if there are any."""
+    redrawn = [name for name, doubt in asset.origins.doubts.items() if doubt.redrawn]
+    if redrawn:
+        which = f" in {listed(redrawn, _MOST_UNSURE_LISTED)}" if len(asset.drawings) > 1 else ""
+        return [Remark(f"redrawn{which}, so its labels no longer fit; pxl label reads it anew", file=str(asset.path))]
     masks = {name: doubt.unsure for name, doubt in asset.origins.doubts.items() if doubt.unsure}
     if not masks:
         return []

@@ -108,7 +108,7 @@ def label_together(
 
     def from_labels_or_network(token_names: Palette | None = None) -> Labelling:
         if label_file:
-            return _from_label_file(label_file, frames)
+            return from_label_file(label_file, frames)
         if not any(image.is_pixel_art for _, image in images):
             return named_by_color(frames, character.name)
         return _inferred([image for _, image in images], character.name, choices.confidence, token_names)
@@ -125,7 +125,7 @@ def label_together(
     return LabelledFrames(frames, labelling, given, label_file)
 
 
-def _from_label_file(label_file: LabelFile, frames: Sequence[Pixels]) -> Labelling:
+def from_label_file(label_file: LabelFile, frames: Sequence[Pixels]) -> Labelling:
     labels = label_file.labels
     if label_file.original:  # A swap is labelled in its original's colours, and then gets its own colours back.
         labelling = read_as_original(labels, label_file.colors, frames)

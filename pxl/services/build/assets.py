@@ -294,8 +294,15 @@ class Assets:
         read_batch = partial(read_assets, self.workspace)
         batch_results = parallel_map(read_batch, list(batches.values()), run.jobs, batches_per_worker)
         results = run.progress(chain.from_iterable(batch_results), len(requests))
+        files_by_remark: dict[str, list[str]] = {}
         for request, loaded in zip(requests, results, strict=True):
-            self._store(self.name_of(request.asset.file.path), loaded, write_cache=not run.dry_run)
+            name = self.name_of(request.asset.file.path)
+            self._store(name, loaded, write_cache=not run.dry_run)
+            for remark in loaded.remarks:
+                files_by_remark.setdefault(flags_as_settings(remark._replace(file=""), name), []).append(remark.file)
+        for text, files in files_by_remark.items():
+            where = f"{files[0]} and {len(files) - 1:,} more" if len(files) > 1 else files[0]
+            self.report.remarks.append(Remark(text, file=where))
         return sum(len(request.asset.file.files) for request in requests)
 
     def _load_from_cache(self, name: str, sizing: Sizing) -> bool:
@@ -312,7 +319,6 @@ class Assets:
         """Report what reading an asset found. Unless that is an error, record the asset and keep its sprites."""
         findings = list(self.config.selection.findings_to_report(loaded.findings))
         self.report.findings += findings
-        self.report.remarks += [Remark(flags_as_settings(remark, name)) for remark in loaded.remarks]
         self.needs |= loaded.needs
         self.record.assets.pop(name, None)
         if has_error(findings):

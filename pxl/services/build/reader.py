@@ -20,6 +20,7 @@ from pxl.services.report import all_findings, other_remarks
 from pxl.services.sprite_sets import SpriteSet, sprites_of
 from pxl.services.touchup.record import Touchup
 from pxl.workspace.discovery import Input, is_source
+from pxl.workspace.image_assets import unsure_remarks
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import options_for
 from pxl.workspace.index import locate_palette
@@ -28,6 +29,7 @@ from pxl.workspace.sequences import sequence_of
 from pxl.workspace.stated_frames import sheet_data_files
 from pxl.workspace.workspace import Workspace
 
+_UNSURE = "changed since labelling, so some parts are unsure; pxl label brings the labels up to date"
 NO_VARIANT = ""  # Used as a variant's name, this stands for the art in its own colours.
 
 
@@ -111,7 +113,9 @@ def _make_sprites(
 ) -> None:
     """Add the asset's sprites to `loaded`, at each of these sizes and in each variant."""
     loaded.findings += all_findings(asset)
-    loaded.remarks += other_remarks(asset)
+    unsure = unsure_remarks(asset)
+    loaded.remarks += [remark for remark in other_remarks(asset) if remark not in unsure]
+    loaded.remarks += [remark._replace(text=_UNSURE) for remark in unsure]  # Equal remarks are shown as one line.
     asset = replace(asset, findings=())  # Otherwise scaling and recolouring would report them again.
     if has_error(loaded.findings) or not asset.drawings:
         # Nothing can be recoloured or touched up, so each variant is empty.

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import compress, count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,8 +13,9 @@ from pxl.color.pixels import Pixels, array_key, packed
 from pxl.diagnostics import PxlError, Remark, counted, json_path, listed, quoted
 from pxl.geometry.mask import Ints
 from pxl.labels.counterparts import counterparts
-from pxl.labels.labelling import Labelling, packed_colors
-from pxl.labels.stored import frames_to_store, is_guessed_eye_link, map_in, storable_palette
+from pxl.labels.labelling import Labelling, packed_colors, with_frames_read_anew
+from pxl.labels.new_colors import mended_shade_roles
+from pxl.labels.stored import Labels, frames_to_store, is_guessed_eye_link, map_in, storable_palette
 from pxl.labels.swaps import (
     SwapColors,
     in_tokens_of,
@@ -27,7 +28,7 @@ from pxl.labels.swaps import (
 from pxl.language.labels import VERSION, swap_color_fields
 from pxl.language.layout import object_text
 from pxl.language.references import INCLUDE
-from pxl.language.token_edits import put_additions, put_links
+from pxl.language.token_edits import put_additions, put_entries, put_links
 from pxl.language.writer import map_fields, palette_text
 from pxl.semantics.asset import Doubt
 from pxl.semantics.drawing import Drawing
@@ -42,10 +43,12 @@ from pxl.workspace.discovery import LABELS_SUFFIX, is_label_file, is_source
 from pxl.workspace.image_frames import ImageFrames
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import given_palette, read_file
-from pxl.workspace.image_tokens import Choices, is_more_than_colors, is_palette_of, label_together
+from pxl.workspace.image_tokens import Choices, from_label_file, is_more_than_colors, is_palette_of, label_together
 from pxl.workspace.label_files import LabelFile, path_key, written_name
 from pxl.workspace.subjects import label_folder
 from pxl.workspace.workspace import Workspace
+
+READ_ANEW = "was redrawn, so its parts are read anew, and any corrections of it are dropped"
 
 
 class NamedFrame(NamedTuple):
@@ -64,6 +67,7 @@ class LabelDraft:
     `refresh` is set by `pxl label`, which forgets images that are gone. An edit forgets nothing.
     `accepted` holds the `path_key` of each image that is to be stored as it is, even if it has lost its eyes.
     `new_swaps` holds the frames of each swap that is about to be labelled, from which the network takes hints.
+    `path` is the label file to make, for a character that has none.
     """
 
     def __init__(
@@ -75,15 +79,18 @@ class LabelDraft:
         refresh: bool = False,
         accepted: Collection[str] = (),
         new_swaps: Sequence[Sequence[Pixels]] = (),
+        path: Path | None = None,
     ) -> None:
         self._draft = draft
         self._options = options
         self._refresh = refresh
         self._accepted = accepted
         self._own_images = set(map(path_key, character.images))
-        self._original, swaps = _original_and_swaps(draft.saved, character, options)
+        self._original, swaps = original_and_swaps(draft.saved, character, options)
         file = self._original.label_file
-        self.path = draft.unique_path(file.path if file else free_path(draft.saved, self._original, taken=set()))
+        self.path = draft.unique_path(
+            file.path if file else path or free_path(draft.saved, self._original, taken=set())
+        )
         self.frames: list[NamedFrame] = []  # These include the frames of the swaps.
         self.sprites: dict[Object, Ints] = {}  # The tokens of each distinct frame.
         self._sprite_by_tokens: dict[object, Object] = {}
@@ -93,6 +100,9 @@ class LabelDraft:
         given = given_palette(draft.saved, self._original.images[0], options) if images else None
         self._given_palette = given if is_more_than_colors(given) else None  # A mere list of colours is ignored.
         self._labelling = self._label(images)
+        self._has_redrawn_frames = any(doubt.redrawn for doubt in self._labelling.doubts)
+        if self._has_redrawn_frames:
+            self._labelling = self._with_redrawn_read_anew(images)
         self._palette = self._labelling.palette
         self._add_frames(images, self._labelling)
         self._swaps = [self._add_swap(swap) for swap in swaps]
@@ -118,12 +128,45 @@ class LabelDraft:
         choices = Choices(self._options)
         labelling = label_together(self._draft.saved, list(images.items()), self._original, choices).labelling
         is_guessed = not file and not self._given_palette
-        return replace(labelling, palette=storable_palette(labelling.palette)) if is_guessed else labelling
+        if not is_guessed:
+            return labelling
+        palette = storable_palette(labelling.palette)
+        roles = {**palette.roles, **mended_shade_roles(palette, changed=palette.colors)}
+        return replace(labelling, palette=replace(palette, roles=roles))
+
+    def _with_redrawn_read_anew(self, images: Mapping[Path, ImageFrames]) -> Labelling:
+        """Label the redrawn frames as if they had never been labelled, and the others by the label file alone."""
+        file = self._original.label_file
+        assert file
+        is_redrawn = [doubt.redrawn for doubt in self._labelling.doubts]
+        names = [frame for path, image in images.items() for frame in _named_frames(path, image)]
+        for frame in compress(names, is_redrawn):
+            if not self._refresh:
+                raise PxlError(f"{quoted(frame.name)} was redrawn, so its labels no longer fit", "run pxl label first")
+            self._draft.warn(f"{quoted(frame.name)} {READ_ANEW}", frame.path)
+        frames = [frame for image in images.values() for frame in image.frames]
+        others = [frame for frame, redrawn in zip(frames, is_redrawn) if not redrawn]
+        kept = from_label_file(file, others) if others else Labelling(file.labels.palette, maps=[])
+        remaining = iter(is_redrawn)
+        redrawn_images = []
+        for path, image in images.items():
+            chosen = [index for index in range(len(image.frames)) if next(remaining)]
+            if chosen:
+                evidence = [image.evidence[index] for index in chosen] if image.evidence else image.evidence
+                only_redrawn = replace(image, frames=[image.frames[index] for index in chosen], evidence=evidence)
+                redrawn_images.append((path, only_redrawn))
+        unlabelled = self._original._replace(label_file=None)
+        anew = label_together(self._draft.saved, redrawn_images, unlabelled, Choices(self._options)).labelling
+        return with_frames_read_anew(kept, anew, is_redrawn)
 
     def _add_swap(self, swap: Character) -> tuple[LabelFile, Sequence[Path]]:
         """Add a swap's frames. Return its label file with the colours that it has now, and its images."""
         file = swap.label_file
         assert file
+        if self._has_redrawn_frames:  # The swap may have been redrawn too, and must then follow the new labels.
+            maps = [*self._labelling.maps, *(stored.labels for stored in file.labels.references.all)]
+            recolored = recolored_original(file.colors, file.labels.palette, self._palette)
+            file = replace(file, labels=Labels(self._palette, maps), colors=recolored)
         images = self._read(swap)
         frames = [frame for image in images.values() for frame in image.frames]
         original_frames = self._draft.saved.characters(self._options).frames(self._original.images)
@@ -281,7 +324,12 @@ class LabelDraft:
         draft, owner = self._draft, self.palette_object
         stored = draft.palette(owner)
         editor, node = draft.editor_and_node(owner)
-        if changed := put_additions(editor, node, stored, self._palette):
+        # A new colour may turn a shadow into a highlight, or the reverse.
+        recolored = [name for name, color in self._palette.colors.items() if stored.colors.get(name) != color]
+        mended = mended_shade_roles(self._palette, recolored)
+        put_entries(editor, node, "roles", {name: role for name, role in mended.items() if name in stored.colors})
+        palette = replace(self._palette, roles={**self._palette.roles, **mended})
+        if changed := put_additions(editor, node, stored, palette):
             draft.remarks.append(Remark(f"has new colours for {listed(changed)}", file=str(owner.path)))
         broken = _broken_by_new_poses(self._labelling) if self._original.label_file else []
         # Only links that pxl guessed are dropped. One that a person wrote stays, and `pxl validate` will report it.
@@ -364,7 +412,7 @@ def joined_character(workspace: Workspace, paths: Sequence[Path], options: Image
     return main_character._replace(images=sorted_naturally(list(distinct_images.values())))
 
 
-def _original_and_swaps(
+def original_and_swaps(
     workspace: Workspace, character: Character, options: ImageOptions
 ) -> tuple[Character, list[Character]]:
     """Return the character, or its original if it is a swap, and all the swaps of that original which have images."""

@@ -29,7 +29,7 @@ def _changed_pixels(character: OpenCharacter) -> Iterator[Data]:
     for asset in character.assets:
         for drawing in asset.drawings:
             doubt = asset.origins.doubts.get(drawing.name)
-            if not doubt or not doubt.unsure or doubt.lost:  # `lost` holds eyes that were painted over.
+            if not doubt or not doubt.unsure or doubt.redrawn or doubt.lost:  # `lost` holds painted-over eyes.
                 continue
             for base in _ramp_areas(drawing):
                 ramp = [name for name in drawing.drawn if drawing.palette.base_of(name) == base]

@@ -122,6 +122,10 @@ class Recoloring:
                 for hint in self._unchanged_twin_hints(use.after_example, new_palette, use.drawings):
                     remarks.append(Remark(hint, "hint", file=str(asset.path)))
         result = replace(_with_new_colors(asset, uses, new_colors), findings=findings, remarks=remarks)
+        is_only_set = self.colors and not (self.like or self.hue or self.onto or missing)
+        if is_only_set and asset.drawings and not _changes_a_pixel(asset, result):
+            warning = f"no pixel changes: none shows {listed(self.colors)} in another colour"
+            result = replace(result, remarks=[*remarks, Remark(warning, "warning", file=str(asset.path))])
         if self.like:
             result = with_mixed_tokens(self.like, asset, result, [(use.written, use.drawings) for use in uses.values()])
         result = replace(result, findings=[*result.findings, *_key_color_losses(result)])
@@ -191,6 +195,10 @@ class Recoloring:
                     f"{quoted(token)} keeps {to_hex(color)}, which {quoted(twin)} had too; "
                     "to change it, name it as well, or declare that it derives-from that"
                 )
+
+
+def _changes_a_pixel(old: Asset, new: Asset) -> bool:
+    return any(before.pixels.tobytes() != after.pixels.tobytes() for before, after in zip(old.drawings, new.drawings))
 
 
 def _named_part(palette: Palette, token: str) -> str | None:
