@@ -7,7 +7,7 @@ from unittest import mock
 import numpy as np
 import pytest
 from characters import BACK, BOY_INKS, FRONT, GIRL_INKS, STEP, painted
-from labelled import VIEWS, boy, parts
+from labelled import TOKENS, VIEWS, boy, parts
 from PIL import Image
 from projects import built, data, frame, outputs, project
 
@@ -52,6 +52,18 @@ def test_every_view_gets_the_exact_colours_though_hair_and_boots_share_theirs(la
     assert recolored("art", *LIKE, "-o", "out/", "--strict").err == ""
     for view, rows in VIEWS.items():
         assert np.array_equal(rgba(f"out/boy_{view}.png"), punk(rows)), view
+
+
+def test_the_example_overrules_a_guess_that_is_wrong_in_another_view():
+    boy(views=["front"])
+    save("art/boy_back.png", painted(BACK))
+    path = Path("art/boy.labels.pxl")
+    guessed = path.read_text().replace("version: 1,", "version: 1, confidence: { hair: 0.6, shoes: 0.6 },")
+    back = {"type": "sprite", "name": "boy_back", "palette": "boy", "legend": TOKENS, "map": BACK.split()}
+    write(path, f"{guessed}\n{back}\n")
+    assert (parts("art/boy_front.png")[21, 5], parts("art/boy_back.png")[21, 5]) == ("shoes", "hair")
+    recolored("art/boy_back.png", *LIKE, "-o", "back.png")
+    assert np.array_equal(rgba("back.png"), punk(BACK))
 
 
 def test_a_mark_that_the_artist_added_goes_with_the_frames():

@@ -137,12 +137,11 @@ class Imitation:
         """Return the example's tokens that show how to recolour the token `name`. They all have its old colour."""
         example = self._example
         color = self._old.colors[name]
-        own_new_colors = example.outcomes.get((name, color), ())
         same_color = [(other, old_color) for other, old_color in example.outcomes if old_color == color]
-        # A guessed token is trusted only if the example gives it exactly one new colour.
-        if name in self._matched_by_color and len(own_new_colors) != 1:
+        # A guess may be right in the example and wrong in another view, so every pixel of its colour is evidence.
+        if name in self._matched_by_color:
             return same_color
-        if own_new_colors:
+        if (name, color) in example.outcomes:
             return [(name, color)]
         material = material_of(self._old.base_of(name))
         matches = []

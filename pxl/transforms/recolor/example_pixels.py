@@ -21,13 +21,13 @@ from pxl.semantics.drawing import Drawing
 
 # These weights say how much each feature counts when two pixels are compared. They were fitted to characters in several
 # views. None of the features changes much when a figure turns round.
-_HEIGHT_WEIGHT = 10
-_SIDEWAYS_WEIGHT = 2.6
-_NEAR_COLORS_WEIGHT = 2.8
-_NEAR_RAMPS_WEIGHT = 3.6
-_BORDER_WEIGHT = 1.6
+_HEIGHT_WEIGHT = 18
+_ABOVE_AND_BELOW_WEIGHT = 0.7
+_NEAR_COLORS_WEIGHT = 3
+_NEAR_RAMPS_WEIGHT = 4
+_BORDER_WEIGHT = 2.5
 # "Near" is measured with a Gaussian of this sigma, which is cut off at this radius. All three are in pixels.
-_COLORS_SIGMA = 2
+_COLORS_SIGMA = 0.9
 _RAMPS_SIGMA = 1.2
 _RADIUS = 4
 _CERTAIN_SHARE = 0.75  # A colour that wins less than this share of the votes is uncertain.
@@ -133,10 +133,14 @@ class _PixelFeatures:
         """Return a row of weighted features for each of these pixels."""
         box = self._box
         below_top = ys + 0.5 - box.top
-        from_middle = np.abs(xs + 0.5 - (box.left + box.right) / 2)
+        # Turning round changes what lies beside a pixel, but seldom what lies above and below it.
+        padded_colors = with_margin(self._colors)
+        has_color_above = padded_colors[ys, xs + 1, None] == np.arange(self._color_count)
+        has_color_below = padded_colors[ys + 2, xs + 1, None] == np.arange(self._color_count)
         features = [
             _HEIGHT_WEIGHT * below_top / box.height,
-            _SIDEWAYS_WEIGHT * from_middle / box.height,
+            _ABOVE_AND_BELOW_WEIGHT * has_color_above,
+            _ABOVE_AND_BELOW_WEIGHT * has_color_below,
             _NEAR_COLORS_WEIGHT * _shares_near(self._colors, self._color_count, xs, ys, _COLORS_SIGMA),
             _NEAR_RAMPS_WEIGHT * _shares_near(self._ramps, self._ramp_count, xs, ys, _RAMPS_SIGMA),
             _BORDER_WEIGHT * self._border_shares(self._pieces[ys, xs]),
