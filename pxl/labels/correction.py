@@ -147,7 +147,7 @@ class _Planner:
             return
         if self.role is Role.FILL and self.base_color:
             new = self._new_shade(old, self.base_color)
-        else:  # Only a material that already has a base gets shades.
+        else:  # This is the first colour of a material, which becomes its base, or it is no material at all.
             new = self.namer.claim(self.part)
             self.result.roles[new] = self.role
             self.result.parents[new] = None

@@ -92,11 +92,13 @@ def with_new_swap_colors(
     colors: SwapColors, palette: Palette, original: Sequence[Pixels], swap: Sequence[Pixels]
 ) -> SwapColors:
     """Add to a swap's table the colours that its frames have gained. `palette` is the original's."""
-    known = {*colors, *token_colors(palette, colors).values()} - _own_colors(colors)
+    known = {*colors, *token_colors(palette, colors).values()}
+    known -= _own_colors(colors)  # These stand for no colour of the original yet, so they are matched again.
     new = {unpacked(color) for frame in swap for color in color_counts(frame)} - known
     if not new:
         return colors
     found = swap_colors(original, swap) or {}
+    # A new colour stands for itself, unless the frames show which of the original's it replaces.
     added: dict[RGBA, Sequence[RGBA]] = {color: [color] for color in sorted(new - palette.tokens_by_color.keys())}
     for color, old_colors in found.items():
         commonest_old_color = old_colors[0]

@@ -136,8 +136,8 @@ def _distinct_rgb(targets: Floats, parent_lightness: float, sign: int) -> Iterat
     """Convert OKLCH colours to 8-bit RGB, making each strictly lighter (`sign` 1) or darker (-1) than the last."""
     previous = parent_lightness
     for (_, chroma, hue), rgb in zip(targets, from_oklch(targets)):
-        is_no_step = sign * (oklab(rgb)[_LIGHT] - previous) <= 0
-        if is_no_step:
+        step_in_right_direction = sign * (oklab(rgb)[_LIGHT] - previous)
+        if step_in_right_direction <= 0:
             nudged = from_oklch([(previous + sign * nudge, chroma, hue) for nudge in _NUDGES])
             far_enough = (option for option in nudged if sign * (oklab(option)[_LIGHT] - previous) > 0)
             rgb = next(far_enough, nudged[-1])  # Next to black or white, none is far enough.
