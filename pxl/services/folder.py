@@ -54,7 +54,8 @@ class Folder:
             raise PxlError("text with a NUL character cannot be a path")
         if not self.workspace.files.admits(written):
             raise PxlError(f"{quoted(written)} {Within.REFUSAL}", "give a path that counts from that folder")
-        path = Path(os.path.relpath(os.path.realpath(written)))
+        # On Windows, the current folder may itself be reached through a junction or a mapped drive.
+        path = Path(os.path.relpath(os.path.realpath(written), os.path.realpath(os.curdir)))
         if any(part.startswith(".") for part in path.parts):
             raise PxlError(f"{quoted(written)} is hidden, and pxl leaves such files alone", "name another")
         return path

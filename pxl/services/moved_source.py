@@ -10,7 +10,7 @@ from pxl.language.references import INCLUDE, Name, split_include, uses
 from pxl.language.scalars import string_value
 from pxl.language.text_edits import Editor
 from pxl.resolve.module import Module
-from pxl.workspace.discovery import is_label_file, is_same_place
+from pxl.workspace.discovery import is_label_file, is_same_place, path_from
 from pxl.workspace.index import locate
 from pxl.workspace.workspace import Workspace
 
@@ -77,10 +77,7 @@ def _refuse_if_from_project(module: Module, name: Name, target: Path) -> None:
 
 def _path_from(folder: Path, path: Path) -> str:
     """Return the path that leads from `folder` to `path`, with forward slashes."""
-    try:
-        relative = os.path.relpath(path, folder)
-        if not is_same_place(folder / relative, path):  # A ".." has crossed a link.
-            relative = os.path.relpath(os.path.realpath(path), os.path.realpath(folder))
-    except ValueError:  # The two are on different drives.
-        return path.absolute().as_posix()
-    return Path(relative).as_posix()
+    relative = path_from(folder, path)
+    if not is_same_place(folder / relative, path):  # A ".." has crossed a link.
+        relative = path_from(Path(os.path.realpath(folder)), os.path.realpath(path))
+    return relative.as_posix()

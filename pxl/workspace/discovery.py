@@ -127,6 +127,14 @@ def is_same_place(first: Path, second: Path) -> bool:
     return os.path.realpath(first) == os.path.realpath(second)
 
 
+def path_from(folder: Path, path: str | Path) -> Path:
+    """Return the path that leads from `folder` to `path`. On Windows, the path to another drive is absolute."""
+    try:
+        return Path(os.path.relpath(path, folder))
+    except ValueError:
+        return Path(os.path.abspath(path))
+
+
 def escape_glob(name: str) -> str:
     """Return a glob that matches only this name, by putting each special character in brackets."""
     return re.sub(r"[*?[{}]", r"[\g<0>]", name)

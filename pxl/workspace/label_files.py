@@ -15,7 +15,7 @@ from pxl.diagnostics import Finding, PxlError, Span, quoted
 from pxl.language.labels import LabelsDef
 from pxl.language.scalars import BadScalar, string_value
 from pxl.resolve.module import Module
-from pxl.workspace.discovery import LABELS_SUFFIX, is_label_file
+from pxl.workspace.discovery import LABELS_SUFFIX, is_label_file, path_from
 from pxl.workspace.files import Files
 from pxl.workspace.settings import FILE_NAME
 
@@ -80,9 +80,10 @@ def folder_above(folder: Path) -> Path:
 
 def written_name(image: Path, label_file: Path) -> str:
     """Return an image's path as a label file lists it. Raises PxlError if the two lie too far apart."""
-    parts = Path(os.path.relpath(image, label_file.parent)).parts
+    path = path_from(label_file.parent, image)
+    parts = path.parts
     folders_down = len(parts) - 1
-    if parts[0] == ".." or folders_down > MOST_FOLDERS_ABOVE:
+    if path.anchor or parts[0] == ".." or folders_down > MOST_FOLDERS_ABOVE:
         message = f"{image} is too far from this label file"
         advice = f"it must lie in the same folder, or at most {MOST_FOLDERS_ABOVE} folders down"
         raise PxlError(message, advice, span=Span.of_file(label_file))

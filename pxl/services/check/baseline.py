@@ -1,6 +1,5 @@
 """Telling which findings a project's baseline accepts, even after files are edited, moved and renamed."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,6 +17,7 @@ from pxl.formats.files import decode, encoded_like
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.geometry.mask import Mask, union
 from pxl.services.check.baseline_file import BASELINE_NAME, Entry, baseline_text, read_baseline
+from pxl.workspace.discovery import path_from
 from pxl.workspace.files import Files
 from pxl.workspace.workspace import Workspace
 
@@ -68,7 +68,7 @@ class Baseline:
         return encoded_like(baseline_text(entries, decode(old, path)), old)
 
     def name_of(self, path: str | Path) -> str:
-        return normalize("NFC", json_path(os.path.relpath(path, self.root)))
+        return normalize("NFC", json_path(path_from(self.root, path)))
 
     def entries_for(self, findings: Sequence[Finding]) -> list[Entry]:
         entries = []

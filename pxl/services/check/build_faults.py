@@ -14,7 +14,7 @@ from pxl.color.rgba import RGBA
 from pxl.diagnostics import Finding, PxlError, Span, has_error, json_path, quoted
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.rules.artwork import Requirements
-from pxl.workspace.discovery import ART_SUFFIXES, Input, is_label_file, is_source, walk
+from pxl.workspace.discovery import ART_SUFFIXES, Input, is_label_file, is_source, path_from, walk
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import options_for, read_image
 from pxl.workspace.loader import load
@@ -175,7 +175,7 @@ def is_broken_sequence(finding: Finding) -> bool:
 
 def _glob_of(frames: Sequence[Path], config: Config) -> str:
     """Return a glob, counted from the project's root, for these numbered files, such as `art/run_[0-9]*.png`."""
-    first = json_path(os.path.relpath(frames[0].with_suffix(""), config.root))
+    first = json_path(path_from(config.root or Path(), frames[0].with_suffix("")))
     before_number = re.sub(r"[0-9]+[^0-9]*$", "", first)  # Remove the last number and all that follows it.
     return f"{escape(before_number)}[0-9]*{frames[0].suffix}"
 
@@ -260,7 +260,7 @@ def _clashes(workspace: Workspace, config: Config, table: SourceTable, paths: Se
             sprite_set = sprite_set.only({frame.stem for frame in file.frames if frame in paths})
         # Only names matter here, so each variant is given the original sprites.
         variants = {name: sprite_set for name, variant in variant_tables.items() if variant.takes(file.path, config)}
-        assets.append(SizedAsset(json_path(os.path.relpath(file.path, config.src)), file, sprite_set, variants))
+        assets.append(SizedAsset(json_path(path_from(config.src, file.path)), file, sprite_set, variants))
     problems: list[Finding] = []
     join_assets(target, with_atlas_names(target, assets), problems)
     return problems

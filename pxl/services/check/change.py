@@ -10,7 +10,7 @@ from pxl.diagnostics import PxlError, Remark, UsageError, json_path, listed, quo
 from pxl.formats.git import Difference, Repository, repository_root
 from pxl.formats.palette_files import PALETTE_ONLY_SUFFIXES
 from pxl.services.check.baseline_file import BASELINE_NAME
-from pxl.workspace.discovery import SOURCE_SUFFIXES
+from pxl.workspace.discovery import SOURCE_SUFFIXES, path_from
 from pxl.workspace.files import DISK, Files, Staged
 from pxl.workspace.settings import FILE_NAME
 
@@ -113,17 +113,12 @@ def _record_differences(change: Change, repository: Repository, differences: Seq
             change.old_blobs[str(repository.top / difference.path)] = difference.old_blob
         if difference.status == _DELETED:
             deleted_blobs[basename(difference.path)] = difference.old_blob
-    change.paths = [_relative(repository.top / name) for name in dict.fromkeys(names)]
+    change.paths = [path_from(Path(), repository.top / name) for name in dict.fromkeys(names)]
     # Git cannot tell that a compressed image was both moved and edited, so such a file is matched by its name.
     for difference in differences:
         old_blob = deleted_blobs.get(basename(difference.path))
         if difference.status == _ADDED and old_blob:
             change.old_blobs[str(repository.top / difference.path)] = old_blob
-
-
-def _relative(path: Path) -> Path:
-    """Return the path from the current folder, unless that is on another drive."""
-    return Path(os.path.relpath(path)) if path.drive == Path.cwd().drive else path
 
 
 def _untracked(repository: Repository) -> Iterable[str]:

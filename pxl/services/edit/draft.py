@@ -21,7 +21,7 @@ from pxl.resolve.pictures import Drawn
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette
 from pxl.services.report import Output
-from pxl.workspace.discovery import LABELS_SUFFIX, SOURCE_SUFFIXES, is_label_file, is_source, walk
+from pxl.workspace.discovery import LABELS_SUFFIX, SOURCE_SUFFIXES, is_label_file, is_source, path_from, walk
 from pxl.workspace.files import Unsaved
 from pxl.workspace.workspace import Workspace
 
@@ -76,7 +76,7 @@ class Draft:
             groups.append({os.path.realpath(path), *self.workspace.index(path).dependencies(path)})
         for real_path in sorted(_connected(set(map(os.path.realpath, paths)), groups)):
             # The path is made relative, unless the first path was given as an absolute one.
-            path = self.unique_path(Path(real_path if first.anchor else os.path.relpath(real_path)))
+            path = self.unique_path(Path(real_path) if first.anchor else path_from(Path(), real_path))
             if is_source(path):
                 self.paths.append(path)
 

@@ -1,6 +1,5 @@
 """A character's label file in a draft: made or refreshed from its images as they are now."""
 
-import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress, count
@@ -39,7 +38,7 @@ from pxl.semantics.relations import fails
 from pxl.semantics.sheet import PackedFrame
 from pxl.services.edit.draft import Draft, Object
 from pxl.workspace.characters import Character, sorted_naturally
-from pxl.workspace.discovery import LABELS_SUFFIX, is_label_file, is_source
+from pxl.workspace.discovery import LABELS_SUFFIX, is_label_file, is_source, path_from
 from pxl.workspace.image_frames import ImageFrames
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import given_palette, read_file
@@ -198,7 +197,7 @@ class LabelDraft:
         for frame, tokens, doubt in zip(frames, labelling.maps, doubts, strict=True):
             sprite = None
             if not doubt.lost or self._warn_of_loss_and_accept(frame, doubt):  # `lost` has any painted-over eyes.
-                folders = Path(os.path.relpath(frame.path.parent, self.path.parent)).parts
+                folders = path_from(self.path.parent, frame.path.parent).parts
                 sprite = self._add_sprite("-".join([*folders, frame.name]), tokens)
             if doubt.unsure and self._refresh:
                 pixels = counted(len(doubt.unsure), "pixel")
@@ -281,7 +280,7 @@ class LabelDraft:
         given = self._given_palette
         if given and is_source(Path(given.span.source.name)):
             # The palette is written in a source file, so the label file refers to it and does not copy it.
-            file = json_path(os.path.relpath(given.span.source.name, self.path.parent))
+            file = json_path(path_from(self.path.parent, given.span.source.name))
             fields["palette"] = f"{INCLUDE}{file}#{given.name}"
             own_palette_text = ""
         if not given and self._labelling.part_confidence:
@@ -450,5 +449,5 @@ def _labels_text(path: Path, images: Sequence[Path], fields: Mapping[str, Any]) 
 
 
 def swap_text(path: Path, images: Sequence[Path], original: Path, colors: SwapColors) -> str:
-    fields = {"swap_of": json_path(os.path.relpath(original, path.parent)), "colors": swap_color_fields(colors)}
+    fields = {"swap_of": json_path(path_from(path.parent, original)), "colors": swap_color_fields(colors)}
     return _labels_text(path, images, fields)
