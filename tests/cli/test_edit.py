@@ -203,6 +203,14 @@ def test_numbered_frames_are_corrected_together():
     assert "flippers" not in Path("art/art.labels.pxl").read_text()
 
 
+def test_a_piece_of_a_region_whose_token_has_no_colour_is_refused():
+    write("p.pxl", '{type: "palette", name: "p", colors: {cork: "#a73"}}')
+    regions = "regions: {glass: {rect: [0, 0, 2, 2]}}"
+    path = write("a.pxl", f'{{type: "sprite", name: "a", size: [2, 2], palette: "@include:p", {regions}}}')
+    run = pxl("edit", path, "--piece", "0,0=cork")
+    assert run.status == 1 and '"glass", which its palette lacks' in run.err
+
+
 def test_a_piece_whose_token_has_no_colour_is_refused(hero):
     write(hero, hero.read_text().replace('r: "red"', 'r: "rad"'))
     assert 'did you mean "red"' in pxl("edit", hero, "--piece", "2,0=hair").err

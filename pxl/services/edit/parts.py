@@ -50,6 +50,10 @@ def chosen_pixels(drawing: Drawing, edit: Pointing, origin: Point = (0, 0)) -> l
         width, height = drawing.size
         fault = "is empty" if point in Mask.filled(drawing.canvas) else f"lies off the canvas of {width}x{height}"
         raise PxlError(f"{xy(edit.point)} of {quoted(drawing.name)} {fault}", _COUNTING_ADVICE)
+    token = token_at(drawing, point)
+    if token not in drawing.palette.colors:
+        message = f"{xy(edit.point)} of {quoted(drawing.name)} is {quoted(token)}, which its palette lacks"
+        raise PxlError(message, "give it a colour in the palette first")
     if edit.extent != "piece":  # A whole token or ramp is meant.
         return [Mask.of(showing(drawing, _whole_tokens(drawing, edit, origin)))]
     if edit.box:  # The box says where the part ends, so nothing is guessed from hues or from what is joined.
@@ -63,7 +67,7 @@ def chosen_pixels(drawing: Drawing, edit: Pointing, origin: Point = (0, 0)) -> l
     if edit.part.endswith(("-left", "-right")):  # Only one side is meant, so no mirror image is sought.
         return [piece]
     if edit.part in _PAIRED_PARTS:  # The other eye may have been given another token of the same colour.
-        color = drawing.palette.colors[token_at(drawing, point)]
+        color = drawing.palette.colors[token]
         tokens = set(drawing.palette.tokens_by_color.get(color, tokens))
     twin = mirror_twin(drawing, piece, tokens)
     return sorted([piece, twin], key=lambda mask: mask.box.left) if twin else [piece]
