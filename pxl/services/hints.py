@@ -27,7 +27,7 @@ def _word(word: str | PurePath) -> str:
         text = f"./{text}"  # The path would otherwise be read as a flag.
     if os.name != "nt":  # "nt" is Windows.
         return shlex.quote(text)
-    needs_no_quotes = re.fullmatch(r"[-\w.:/]+", text)
+    needs_no_quotes = re.fullmatch(r"[-\w.:/][-\w.:/@]*", text)  # PowerShell gives a meaning to a leading "@".
     return text if needs_no_quotes else f'"{text}"'
 
 

@@ -55,5 +55,5 @@ def test_an_accent_is_the_same_however_it_is_encoded(stored, typed):
 def test_a_hint_has_forward_slashes_on_windows(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(os, "name", "nt")
-        hint = hints.command(["import", PureWindowsPath("art/a.png"), PureWindowsPath("my art/b.png")])
-    assert hint == 'pxl import art/a.png "my art/b.png"'
+        hint = hints.command(["import", PureWindowsPath("art/a@2x.png"), PureWindowsPath("my art/b.png"), "@nes"])
+    assert hint == 'pxl import art/a@2x.png "my art/b.png" "@nes"'
