@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInternalError
 
 from pxl.diagnostics import Finding, Severity
-from pxl.lsp.places import Places
+from pxl.lsp.places import Places, path_of
 from pxl.lsp.protocol import Server
 from pxl.services.check.inspection import distinct_findings
 from pxl.services.editor.findings import depends_on, findings_of, neighbors
@@ -46,7 +46,8 @@ class Publisher:
         self._findings: dict[Path, list[Finding]] = {}  # For each checked file, what its check found in any file.
         self._unchecked: dict[Path, None] = {}  # This and `_changed` are dicts so as to be ordered sets.
         self._changed: dict[Path, None] = {}  # The files whose dependents are yet to be checked.
-        self._sent: dict[str, types.PublishDiagnosticsParams] = {}  # What was last sent for each URI.
+        # What was last sent for each file. A URI is no key, because a Windows drive has several spellings in one.
+        self._sent: dict[Path, types.PublishDiagnosticsParams] = {}
         self._task: asyncio.Task[None] | None = None
 
     def changed(self, paths: Iterable[Path]) -> None:
@@ -63,7 +64,7 @@ class Publisher:
         self._unchecked, self._changed = {}, {}
         for path in self._findings.keys() - places.documents.keys():
             self._publish(path, findings=[], places=places)
-        self._sent.pop(uri, None)
+        self._sent.pop(path_of(uri), None)
         self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, diagnostics=[]))
         self.changed(places.documents)
 
@@ -115,7 +116,8 @@ class Publisher:
     def _send(self, path: Path, places: Places) -> None:
         """Send the editor all the findings in one file, whichever file's check found them."""
         document = places.documents.get(path)
-        findings = [finding for finding in chain.from_iterable(self._findings.values()) if finding.file == str(path)]
+        all_findings = chain.from_iterable(self._findings.values())
+        findings = [finding for finding in all_findings if Path(finding.file) == path]  # Windows ignores letter case.
         if document and findings:
             # A finding from another file's check may refer to an older text of this file. One with no text is kept.
             text = places.text(path)
@@ -123,6 +125,6 @@ class Publisher:
         diagnostics = [diagnostic(finding, places) for finding in distinct_findings(findings)[:_MAX_FINDINGS_PER_FILE]]
         params = types.PublishDiagnosticsParams(places.uri(path), diagnostics, document.version if document else None)
         # Nothing is sent twice, because VS Code drops a request for fixes whenever findings arrive.
-        if params != self._sent.get(params.uri):
-            self._sent[params.uri] = params
+        if params != self._sent.get(path):
+            self._sent[path] = params
             self._server.text_document_publish_diagnostics(params)

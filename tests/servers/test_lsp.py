@@ -16,6 +16,7 @@ import pytest_lsp
 from lsprotocol import types
 from PIL import Image
 from pygls.exceptions import JsonRpcException
+from pygls.uris import from_fs_path
 from pytest_lsp import ClientServerConfig, LanguageClient
 
 from helpers import pxl, write
@@ -78,7 +79,8 @@ class Editor:
         self.client, self.texts, self.version = client, {}, 0
 
     def uri(self, name):
-        return name if name.startswith("untitled:") else Path(name).absolute().as_uri()
+        """A Windows drive has a small letter, as in the server's URIs. A real editor takes either."""
+        return name if name.startswith("untitled:") else from_fs_path(str(Path(name).absolute()))
 
     def document(self, name):
         return types.TextDocumentIdentifier(self.uri(name))
