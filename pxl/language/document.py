@@ -64,7 +64,7 @@ PictureDef = SpriteDef | VariantDef | CompositionDef
 
 class Document:
     def __init__(self, syntax: Syntax) -> None:
-        self.source, self.comments = syntax.source, syntax.comments
+        self.syntax, self.source, self.comments = syntax, syntax.source, syntax.comments
         self.findings = [*syntax.errors, *_repeated_keys(syntax)]
         self.ignored_rules = apply_ignores(syntax)
         # By type and then by name, in file order. Each type has its own names.

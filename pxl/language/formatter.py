@@ -14,6 +14,8 @@ from pxl.language.nodes import Member, Node, Syntax, item_spans, key_and_value_s
 from pxl.language.parser import parse, words
 
 _INTEGER = re.compile("-?[0-9]+")
+# A few integers that are already written as pxl would write them. Most points are.
+_FORMATTED_POINT = re.compile(rf"\[-?[0-9]+(?:, -?[0-9]+){{0,{UNBROKEN_INTEGERS - 1}}}\]")
 _GAP = re.compile(r"\n[^\S\n]*\n")
 _OBJECT_END = re.compile(r"(?<=\n}\n)\n")  # The empty line after an object that takes several lines.
 _OBJECTS_SAMPLED = 16
@@ -46,7 +48,7 @@ class _Walker:
     """Turns parsed values into elements, in file order, with each comment in its place among them."""
 
     def __init__(self, syntax: Syntax) -> None:
-        self.text, self.comments = syntax.source.text, deque(syntax.comments)
+        self.source, self.text, self.comments = syntax.source, syntax.source.text, deque(syntax.comments)
         self.overwritten: dict[int, list[Member]] = {}  # The members that a repeated key hid, by their object's offset.
         for node, earlier, _ in syntax.repeats:
             self.overwritten.setdefault(node.start, []).append(earlier)
@@ -72,17 +74,32 @@ class _Walker:
 
     def _layout_of(self, value: Any, span: Span) -> Group | str:
         """Return a Group for an object or a list, and the text itself for a value that is never broken."""
+        has_comments = self.comments and self.comments[0].start < span.end
+        is_plain = not (has_comments or self.overwritten or _GAP.search(self.text, span.start, span.end))
+        if is_plain or not isinstance(value, Node | list):
+            return self._plain_layout_of(value, span.start, span.end)
         after_bracket = span.start + 1
         if isinstance(value, Node):
             inside = self.elements(self._keys_and_values(value), after_bracket, span.end)
             return Group("{}", _parts(inside, self.text, has_keys=True))
-        if not isinstance(value, list) or _is_formatted_point(value, span):
-            return text_of(span)
         inside = self.elements(zip(value, item_spans(value, span)), after_bracket, span.end)
-        is_short = len(inside) <= UNBROKEN_INTEGERS
-        if is_short and all(_INTEGER.fullmatch(str(element.value)) for element in inside):
-            return f"[{', '.join(str(element.value) for element in inside)}]"
-        return Group("[]", _parts(inside, self.text, has_keys=False))
+        unbroken = _unbroken([element.value for element in inside])
+        return unbroken or Group("[]", _parts(inside, self.text, has_keys=False))
+
+    def _plain_layout_of(self, value: Any, start: int, end: int) -> Group | str:
+        """Do the same, but more quickly, for a value without comments, empty lines or repeated keys."""
+        if isinstance(value, Node):
+            members: list[Entry | Comment] = []
+            for key, member in value.items():
+                key_start, key_end, member_start, member_end = value.places[key]
+                layout = self._plain_layout_of(member, member_start, member_end)
+                members.append(Entry(layout, self.text[key_start:key_end]))
+            return Group("{}", members)
+        if not isinstance(value, list) or _FORMATTED_POINT.fullmatch(self.text, start, end):
+            return self.text[start:end]
+        spans = item_spans(value, Span(self.source, start, end))
+        items = [self._plain_layout_of(item, span.start, span.end) for item, span in zip(value, spans)]
+        return _unbroken(items) or Group("[]", [Entry(item) for item in items])
 
     def _keys_and_values(self, node: Node) -> Iterator[tuple[Any, Span]]:
         """Yield each key and then its value, in file order. Members that a repeated key overwrote are included."""
@@ -96,9 +113,11 @@ class _Walker:
             yield value, value_span
 
 
-def _is_formatted_point(items: list[Any], span: Span) -> bool:
-    """Whether a list is a few integers that are already written as pxl would write them. Most points are."""
-    return len(items) <= UNBROKEN_INTEGERS and all(type(item) is int for item in items) and text_of(span) == str(items)
+def _unbroken(items: list[Group | str]) -> str | None:
+    """Return the text of a list of a few integers, which is never broken. For any other list, return None."""
+    if len(items) <= UNBROKEN_INTEGERS and all(isinstance(item, str) and _INTEGER.fullmatch(item) for item in items):
+        return f"[{', '.join(map(str, items))}]"
+    return None
 
 
 def _keeps_line(element: _Element, following: _Element | None, text: str) -> bool:
@@ -187,10 +206,11 @@ def format_syntax(syntax: Syntax, *, one_line: bool = False) -> Formatted:
     raise PxlError(message, "this is a fault in pxl: please report it, with the file", span=Span.of_file(source.name))
 
 
-def formatted_like(edited: str, original: str) -> str:
+def formatted_like(edited: str, original: str, parsed: Syntax | None = None) -> str:
     """Format an edited file, but only if the original was in pxl's layout.
 
     A long file is judged by its first objects, and only the objects that have changed are formatted.
+    An object whose text is also in `parsed` is not parsed again.
     """
     if edited == original:
         return edited
@@ -209,15 +229,20 @@ def formatted_like(edited: str, original: str) -> str:
     if len(old_objects) <= _OBJECTS_SAMPLED:
         return _laid_out(edited, one_line)
     unchanged = set(old_objects)
-    return "\n".join(text if text in unchanged else _laid_out(text, one_line) for text in _OBJECT_END.split(edited))
+    values = parsed.values if parsed and not (parsed.errors or parsed.repeats) else []
+    nodes = {f"{text_of(span)}\n": value for value, span in values if isinstance(value, Node)}
+    objects = _OBJECT_END.split(edited)
+    return "\n".join(text if text in unchanged else _laid_out(text, one_line, nodes.get(text)) for text in objects)
 
 
-def _laid_out(text: str, one_line: bool) -> str:
+def _laid_out(text: str, one_line: bool, node: Node | None = None) -> str:
     """Format the text, unless it does not parse or formatting would change more than spaces and commas."""
-    syntax = parse(Source("", text))
-    if syntax.errors:
-        return text
-    laid_out = _format_keeping_ignores(syntax, one_line).text
+    if node and "/" not in text:  # The text is this one object, and has no comments.
+        elements = _Walker(Syntax(node.source)).elements([(node, node.span)], node.start, node.end)
+        laid_out = _file_text(elements, node.source.text, held=[], one_line=one_line)
+    else:
+        syntax = parse(Source("", text))
+        laid_out = text if syntax.errors else _format_keeping_ignores(syntax, one_line).text
     return laid_out if laid_out.translate(_LAYOUT_REMOVED) == text.translate(_LAYOUT_REMOVED) else text
 
 

@@ -22,7 +22,7 @@ class _Extent(NamedTuple):
 def apply_ignores(syntax: Syntax) -> list[tuple[str, Span]]:
     """Add what the comments silence to `syntax.source.ignored`. Returns each rule that they name, with its span."""
     source = syntax.source
-    if "pxl:" not in source.text:
+    if not any(_IGNORE.search(source.text, comment.start, comment.end) for comment in syntax.comments):
         return []
     extents = sorted(extent for value, span in syntax.values for extent in _extents(value, span, depth=0))
     named = []

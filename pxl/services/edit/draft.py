@@ -10,7 +10,7 @@ from pxl.diagnostics import Remark
 from pxl.formats.files import encoded_like
 from pxl.geometry.mask import Mask
 from pxl.language.formatter import formatted_like
-from pxl.language.nodes import Node
+from pxl.language.nodes import Node, Syntax
 from pxl.language.references import uses_by
 from pxl.language.sprite_edits import SpriteEditor
 from pxl.language.text_edits import Editor
@@ -62,6 +62,7 @@ class Draft:
         self._spellings: dict[str, Path] = {}
         self._editors: dict[Path, Editor] = {}
         self._palettes: dict[Object, list[Object]] = {}
+        self._last_parsed: dict[Path, Syntax] = {}
 
     def unique_path(self, path: Path) -> Path:
         """Return the first path by which this file was named, so that one file is never taken for two."""
@@ -90,7 +91,9 @@ class Draft:
         return walk(top, suffixes, findings=[], skips=self.workspace.is_output, files=self.workspace.files)
 
     def module(self, path: Path) -> Module:
-        return self.workspace.open_cached(path)
+        module = self.workspace.open_cached(path)
+        self._last_parsed[path] = module.document.syntax
+        return module
 
     def node(self, item: Object) -> Node:
         return self.module(item.path).document.nodes[item.kind, item.name]
@@ -253,7 +256,8 @@ class Draft:
             if not files.is_file(path):
                 outputs.append(Output(path, text.encode(), origin=str(path)))
             elif text != files.text(path):
-                self.texts[path] = formatted_like(text, files.text(path)) if is_source(path) else text
+                if is_source(path):
+                    self.texts[path] = formatted_like(text, files.text(path), self._last_parsed.get(path))
                 data = encoded_like(self.texts[path], files.read(path))
                 outputs.append(Output(path, data, origin=str(path), replaces_source=True))
         return outputs
