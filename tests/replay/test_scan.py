@@ -80,7 +80,7 @@ def test_signals_leave_the_exit_status_and_errors_do_not_stop_the_scan():
     write("in/b.json", '[[{"x": 1}]]')
     _, bad, one, other = scanned("in", "--jobs", 2)
     del bad["stamp"]
-    assert bad == {"source": str(Path("in/b.json")), "error": 'op 1: "color" is missing', "signals": []}
+    assert bad == {"source": "in/b.json", "error": 'op 1: "color" is missing', "signals": []}
     assert one["picture_sha256"] == other["picture_sha256"]
     run = pxl("replay", "scan", "in", "--json")
     assert (run.status, len(run.json["replays"])) == (1, 4)

@@ -54,7 +54,10 @@ def test_only_its_own_page_with_its_token_is_answered(client, elf):
 
 def test_nothing_outside_the_project_is_read(client, elf):
     outside = write("secret.pxl", elf.read_text())
-    for name in ("../secret.pxl", str(outside.absolute()), "art/../../secret.pxl", "pxl.toml", "a\0.png", "\ud800.png"):
+    names = ["../secret.pxl", str(outside.absolute()), "art/../../secret.pxl", "pxl.toml", "a\0.png"]
+    if sys.platform != "win32":  # On Windows a file's name may hold half of a surrogate pair.
+        names.append("\ud800.png")
+    for name in names:
         assert ask(client, "view", name=name).status_code == 404, name
         assert ask(client, "edit", name=name, version="", **SHOES).status_code == 404
         assert ask(client, "thumbnails", names=[name]).json() == {name: None}
