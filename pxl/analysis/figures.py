@@ -12,7 +12,7 @@ import numpy as np
 from pxl.color.pixels import array_key
 from pxl.geometry.contacts import EMPTY
 from pxl.geometry.flood import bounding_sides, number_pieces_by_value
-from pxl.geometry.mask import Box, Ints, Mask, grow
+from pxl.geometry.mask import Box, Ints, Mask, grow, renumbered
 from pxl.labels.likeness import ColorCounts, are_alike, likeness, may_be_views
 
 # These limits bound the work, whatever the input. A crowd is a frame with several figures, such as an uncut sheet.
@@ -106,8 +106,7 @@ class Figures:
 
         A backdrop's pixel gets its colour's entry of `backdrop_by_color`, and any other pixel that of `by_color`.
         """
-        table = np.append(by_color, EMPTY).astype(np.int32)  # An empty pixel, -1, gets the appended entry.
-        results = [table[frame] for frame in self.frames]
+        results = [renumbered(frame, by_color) for frame in self.frames]
         for result, frame, backdrop in zip(results, self.frames, self.backdrops):
             source_area, result_area = frame[backdrop.box.slices], result[backdrop.box.slices]
             result_area[backdrop.bits] = backdrop_by_color[source_area[backdrop.bits]]

@@ -101,7 +101,7 @@ def measure(characters: Sequence[Sequence[Pixels]]) -> Inputs:
     appearance = _color_appearance(palette)
     lightness = appearance[:, 0]
     colors = np.column_stack([appearance, _color_use(lightness, color, pairs, stack.on_rim, down)])
-    color_by_number = np.append(-1, color)  # The number 0 is an empty pixel, whose colour is -1.
+    color_by_number = np.append([-1], color)  # The number 0 is an empty pixel, whose colour is -1.
     color_window = color_by_number[stack.window]
     mirrored_color = color_by_number[stack.mirrored]
     pixels = np.column_stack([

@@ -239,7 +239,7 @@ def with_margin(values: NDArray[Any], outside: Any = 0, width: int = 1) -> NDArr
 
 def renumbered(indexes: Ints, new_indexes: ArrayLike) -> Ints:
     """Replace each index i of a map with `new_indexes[i]`. The -1 of an empty pixel stays -1."""
-    return np.append(new_indexes, -1).astype(np.int32)[indexes]  # An index of -1 picks the appended -1.
+    return np.append(new_indexes, [-1]).astype(np.int32)[indexes]  # An index of -1 picks the appended -1.
 
 
 def rim(bits: Bits) -> Bits:

@@ -15,7 +15,7 @@ from pxl.color.pixels import Colors
 from pxl.diagnostics import Point
 from pxl.geometry.alignment import Pattern, align, shifted
 from pxl.geometry.flood import number_pieces_by_value
-from pxl.geometry.mask import Bits, Ints, with_margin
+from pxl.geometry.mask import Bits, Ints, renumbered, with_margin
 from pxl.labels.likeness import ColorCounts
 
 NONE = -1
@@ -64,8 +64,7 @@ class Reference(Frame):
     def mirrored(self) -> "Reference":
         labels = self.labels[:, ::-1]
         if self._in_mirror is not None:
-            # An empty pixel has the label -1, so it takes the appended entry.
-            labels = np.append(self._in_mirror, NONE).astype(np.int32)[labels]
+            labels = renumbered(labels, self._in_mirror)
         return Reference(self.colors[:, ::-1], labels)
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from pxl.color.pixels import Pixels
 from pxl.geometry.flood import pieces
-from pxl.geometry.mask import Ints, Mask, union
+from pxl.geometry.mask import Ints, Mask, renumbered, union
 from pxl.labels.carry import NONE
-from pxl.labels.labelling import Labelling, by_color, renumbered
+from pxl.labels.labelling import Labelling, by_color
 from pxl.labels.new_colors import with_all_colors
 from pxl.labels.old_pieces import with_pieces
 from pxl.semantics.asset import Doubt

@@ -10,7 +10,7 @@ from pxl import limits
 from pxl.color.names import color_name
 from pxl.color.pixels import Colors, Pixels, packed, unpacked
 from pxl.color.rgba import RGBA
-from pxl.geometry.mask import Ints
+from pxl.geometry.mask import Ints, renumbered
 from pxl.semantics.asset import Doubt
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Relationship, Role
@@ -35,11 +35,6 @@ class Labelling:
         confidences = {subject: confidence for subject, (confidence, _) in self.reasons.items()}
         guesses = sorted((round(confidences[name], 2), name) for name in bases if name in confidences)
         return {name: confidence for confidence, name in guesses}
-
-
-def renumbered(tokens: Ints, numbers: Sequence[int] | Ints) -> Ints:
-    """Replace each index in a map by its entry of `numbers`. Empty pixels stay -1."""
-    return np.append(numbers, -1).astype(np.int32)[tokens]  # The index -1 picks the appended entry.
 
 
 def packed_colors(colors: Sequence[RGBA]) -> Colors:

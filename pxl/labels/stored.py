@@ -9,11 +9,11 @@ import numpy as np
 
 from pxl.color.pixels import Pixels, channels, packed, unpacked
 from pxl.color.rgba import RGBA
-from pxl.geometry.mask import EMPTY, Bits, Ints, Mask
+from pxl.geometry.mask import EMPTY, Bits, Ints, Mask, renumbered
 from pxl.labels.carry import NONE, Frame, Reference, References, carry
 from pxl.labels.counterparts import counterparts
 from pxl.labels.faces import Face, FaceTokens, compare_face
-from pxl.labels.labelling import Labelling, by_color, packed_colors, renumbered
+from pxl.labels.labelling import Labelling, by_color, packed_colors
 from pxl.labels.new_colors import replaced_colors, with_new_colors
 from pxl.semantics.asset import Doubt
 from pxl.semantics.drawing import Drawing

@@ -9,10 +9,10 @@ import numpy as np
 
 from pxl.color.pixels import Pixels, channels, color_counts, packed, unpacked
 from pxl.color.rgba import RGBA
-from pxl.geometry.mask import Bits, Mask
+from pxl.geometry.mask import Bits, Mask, renumbered
 from pxl.labels.carry import NONE
 from pxl.labels.counterparts import PAIR_BASE, color_pairs, counterparts, is_consistent
-from pxl.labels.labelling import Labelling, look_up, packed_colors, renumbered
+from pxl.labels.labelling import Labelling, look_up, packed_colors
 from pxl.semantics.palette import Palette, Relation, Relationship
 from pxl.semantics.parts import Namer
 

@@ -9,7 +9,7 @@ from pxl.color.css import NUMBER
 from pxl.diagnostics import Point, PxlError, Span, quoted
 from pxl.language import values
 from pxl.language.css_transforms import Step, read_steps
-from pxl.language.nodes import Node, text_of
+from pxl.language.nodes import Node
 from pxl.language.values import Reader, token_name
 from pxl.semantics.palette import Relation, Relationship, Role
 
@@ -107,7 +107,6 @@ class RegionDef(NamedTuple):
     z: float | None = None
     role: Role | None = None
     relationships: Sequence[Relationship] = ()
-    text: str = ""  # Its value as it is written. This is empty for a region that is computed.
     # These two are for a derived sprite, whose region changes the original's region of the same name.
     names_token: bool = False  # Whether it has a `token` field. If not, the original region's token is kept.
     move: Point | None = None
@@ -239,7 +238,6 @@ def _region(regions: Node, key: str, reader: Reader, is_change: bool) -> RegionD
         z=values.number(node, "z", least=-(2**31), most=2**31) if "z" in node else None,
         role=values.choice(node, "role", Role) if "role" in node else None,
         relationships=links,
-        text=text_of(node.span),
         names_token="token" in node,
         move=values.pair(node, "move") if is_change and "move" in node else None,
     )

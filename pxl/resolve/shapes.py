@@ -22,11 +22,6 @@ _SMALL_AREA = 1 << 20  # A shape of up to this many pixels is cheap to draw whol
 _DEFAULT_Z = {None: 0, Role.FILL: 40, Role.SHADOW: 60, Role.HIGHLIGHT: 60, Role.BOUNDARY: 80, Role.ANCHOR: 100}
 _SHAPE_COST = 2000  # The fixed cost of drawing a shape, counted in pixels.
 _COPY_COST = 20_000  # The same for a shape that is transformed or repeated.
-_MOST_REMEMBERED = 8192
-_LARGEST_REMEMBERED = 64 * 64  # In pixels. With the number above, this bounds the memory that is held.
-# An edit draws a file several times, and frames share regions. So the pixels of a region, and what they cost to draw,
-# are remembered by the region's text, its canvas and `compat`.
-_remembered: dict[tuple[str, Box, bool], tuple[Mask, int]] = {}
 
 
 def matrix_of(steps: Sequence[Step]) -> tuple[modifiers.Matrix, list[float]]:
@@ -71,7 +66,7 @@ class Painter:
         self.reach = self.canvas  # Drawing updates these three.
         self._open_walls = []
         self._may_exceed_reach = False
-        shape = uncut = self._draw_or_recall(region)
+        shape = uncut = self.draw(region.shape, self.canvas)
         reach, open_walls = self.reach, tuple(dict.fromkeys(self._open_walls))
         if region.needs and _has_except(region.shape):  # Containment is judged on the shape without its `except`.
             self._applies_except = False
@@ -89,22 +84,6 @@ class Painter:
             region.name, region.token, shape, uncut, region.role, z, z_is_given, region.span, region.relationships,
             overhang, open_walls,
         )  # fmt: skip
-
-    def _draw_or_recall(self, region: RegionDef) -> Mask:
-        """Return a region's pixels on the canvas. One that is made from no other is drawn only once."""
-        key = region.text, self.canvas, self.compat
-        mask, cost = _remembered.get(key, (None, 0))
-        if mask is not None and cost <= self.budget.left:
-            self.budget.spend(cost)
-            return mask
-        budget_before = self.budget.left
-        mask = self.draw(region.shape, self.canvas)
-        is_within_canvas = self.reach == self.canvas and not self._may_exceed_reach
-        if region.text and not region.needs and is_within_canvas and mask.bits.size <= _LARGEST_REMEMBERED:
-            if len(_remembered) >= _MOST_REMEMBERED:
-                _remembered.clear()
-            _remembered[key] = mask, budget_before - self.budget.left
-        return mask
 
     def _record_overhang(self, region: RegionDef, reach: Box) -> Box | None:
         """Remember a region that reaches off the canvas, and return its box.

@@ -41,8 +41,8 @@ def _edges(frames: Sequence[Pixels]) -> tuple[Floats, Floats]:
 
 def _peaks(strengths: Floats) -> Floats:
     """Keep only the local maxima, less the level of the noise."""
-    before = np.append(0, strengths[:-1])
-    after = np.append(strengths[1:], 0)
+    before = np.append([0], strengths[:-1])
+    after = np.append(strengths[1:], [0])
     above_noise = np.maximum(0, strengths - np.quantile(strengths, 0.25))  # The lowest quarter is taken for noise.
     return np.where((strengths > before) & (strengths >= after), above_noise, 0)
 

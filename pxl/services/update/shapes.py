@@ -10,9 +10,9 @@ from pxl.color.pixels import packed
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import PxlError, listed, quoted
 from pxl.geometry.flood import pieces
-from pxl.geometry.mask import Ints, Mask, union
+from pxl.geometry.mask import Ints, Mask, renumbered, union
 from pxl.labels.carry import Frame, Reference, carry, match
-from pxl.labels.labelling import Labelling, renumbered
+from pxl.labels.labelling import Labelling
 from pxl.labels.stored import Labels, map_in
 from pxl.language.nodes import Node
 from pxl.language.sprites import SpriteDef

@@ -13,9 +13,9 @@ from pxl.color.oklab import Floats
 from pxl.color.pixels import Colors, Pixels, distinct_colors, packed
 from pxl.geometry.contacts import contacts
 from pxl.geometry.flood import number_pieces_by_value
-from pxl.geometry.mask import Bits, Ints, with_margin
+from pxl.geometry.mask import Bits, Ints, renumbered, with_margin
 from pxl.labels.carry import Frame, Reference, References, carry
-from pxl.labels.labelling import look_up, renumbered
+from pxl.labels.labelling import look_up
 from pxl.labels.pointing import showing
 from pxl.semantics.drawing import Drawing
 
