@@ -111,11 +111,13 @@ class LabelFiles:
         self.mentions = cache(self._mentions)
         self._by_image = cache(self._index_by_image)
 
+    def _paths_in(self, folder: Path) -> list[Path]:
+        return [folder / name for name in self._files.file_names(folder) if name.lower().endswith(LABELS_SUFFIX)]
+
     def _mentions(self, folder: Path) -> dict[Path, list[Path]]:
         """Return each label file of a folder, with the images that its text mentions. No file is parsed for this."""
         found: dict[Path, list[Path]] = {}
-        paths = [folder / name for name in self._files.file_names(folder)]
-        for path in filter(is_label_file, paths):
+        for path in self._paths_in(folder):
             try:
                 names = _image_names(self._files.text(path))
                 found[path] = [self._image_path(path, name.replace("\\", "/")) for name in names]
@@ -149,7 +151,7 @@ class LabelFiles:
                 siblings = [parent / name for name in folder_names]
                 folders += [sibling for sibling in siblings if not self._is_project_root(sibling)]
         # `folder` is also among the siblings. Reversed, it is read last, so its paths keep the caller's spelling.
-        paths = {path_key(path): path for nearby in reversed(folders) for path in self.mentions(nearby)}
+        paths = {path_key(path): path for nearby in reversed(folders) for path in self._paths_in(nearby)}
         return sorted(paths.values())
 
     def _find_is_project_root(self, folder: Path) -> bool:
