@@ -223,7 +223,7 @@ def test_as_a_git_driver():
     save("art/dot.png", "gg gr")
     git("add", "-A")
     bad, dot, face = git("diff", "--cached", cwd="art").split("diff --pxl ")[1:]
-    assert "new file\ncannot read the new version: art/bad.png" in bad
+    assert f"new file\ncannot read the new version: {Path('art/bad.png')}" in bad
     assert "1 recolored, within 1x1 at (1, 1)" in dot
     assert face.startswith("a/-a face.pxl b/art/face.pxl\n")
     assert f"{LINK}: holds -> broken" in face
