@@ -1,134 +1,31 @@
-"""The page, in Chromium."""
+"""Showing and correcting characters in the studio, in Chromium."""
 
-import re
 import shutil
-import tomllib
 from pathlib import Path
 
 import numpy as np
-from built_sprites import built
 from labelled import boy, parts, tokens
 from playwright.sync_api import expect
+from studio_page import (
+    BACK,
+    FRONT,
+    GREEN,
+    HAIR,
+    PREVIEW,
+    button,
+    cards,
+    place,
+    ramp,
+    stroke,
+    token_at,
+    wait_for_pixel,
+    wait_for_saves,
+    wait_for_spotlight,
+    wait_for_stage,
+    with_confidence,
+)
 
 from helpers import EXAMPLES, pxl, rgba, save, write
-
-PREVIEW = "#previews canvas[data-factor='1']"
-HAIR, GREEN = [0xCC, 0x44, 0x33, 255], [0x20, 0xA0, 0x40, 255]
-CHECKED = '[validate]\nselect = ["recommended"]\n'
-GIRL = EXAMPLES / "game/art/cast/girl.png"
-FRONT, BACK = 0, 3  # The places of two of the boy's views on the stage.
-
-
-def figure(view):
-    return f"#views figure[data-number='{view}']"
-
-
-def shown_box(page, view):
-    """The stage leaves out empty margins."""
-    return [int(side) for side in page.get_attribute(f"{figure(view)} svg", "viewBox").split()]
-
-
-def place(page, x, y, view=0):
-    left, top, width, _ = shown_box(page, view)
-    box = page.locator(f"{figure(view)} canvas").bounding_box()
-    zoom = box["width"] / width
-    return box["x"] + (x - left + 0.5) * zoom, box["y"] + (y - top + 0.5) * zoom
-
-
-def stroke(page, start, end, button="left"):
-    page.mouse.move(*place(page, *start))
-    page.mouse.down(button=button)
-    page.mouse.move(*place(page, *end))
-    page.mouse.up(button=button)
-
-
-def wait_for_stage(page, x, y, color, view=0):
-    left, top, _, _ = shown_box(page, view)
-    wait_for_pixel(page, f"{figure(view)} canvas", int(x) - left, int(y) - top, color)
-
-
-def wait_for_spotlight(page, mask, view):
-    """Pixels outside the spotlight are dimmed."""
-    left, top, width, height = shown_box(page, view)
-    page.wait_for_function(
-        """([selector, lit]) => {
-            const canvas = document.querySelector(selector);
-            const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-            return lit.every((isLit, place) => isLit === (data[4 * place + 3] === 255));
-        }""",
-        arg=[f"{figure(view)} canvas", mask[top : top + height, left : left + width].ravel().tolist()],
-        polling=100,
-    )
-
-
-def wait_for_picture(page, selector, pixels):
-    page.wait_for_function(
-        """([selector, pixels]) => {
-            const canvas = document.querySelector(selector);
-            const { width, height } = canvas ?? {};
-            return width && String(canvas.getContext("2d").getImageData(0, 0, width, height).data) === String(pixels);
-        }""",
-        arg=[selector, pixels.ravel().tolist()],
-        polling=100,
-    )
-
-
-def wait_for_pixel(page, canvas, x, y, color):
-    page.wait_for_function(
-        """([canvas, x, y, color]) => {
-            const copy = new OffscreenCanvas(1, 1).getContext("2d");
-            const shown = document.querySelector(canvas);
-            if (shown?.width) copy.drawImage(shown, -x, -y);
-            return String(copy.getImageData(0, 0, 1, 1).data) === String(color);
-        }""",
-        arg=[canvas, x, y, list(map(int, color))],
-        polling=100,
-    )
-
-
-def ramp(page, name):
-    return page.locator(f"#ramps li[data-ramp='{name}']")
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def cards(page):
-    return page.locator(".card:visible .label")
-
-
-def wait_for_saves(page):
-    expect(page.locator("body")).to_have_attribute("aria-busy", "false")
-
-
-def keep(page, name, **colors):
-    for part, color in colors.items():
-        page.get_by_label(f"Colour of {part}", exact=True).fill(color)
-    page.get_by_label("Name of the variant").fill(name)
-    button(page, "Keep").click()
-    wait_for_saves(page)
-
-
-def variants():
-    return tomllib.loads(Path("game/pxl.toml").read_text())["variants"]
-
-
-def spotted(path, *points):
-    """The girl, with a faint pixel at each point."""
-    pixels = rgba(GIRL).copy()
-    for x, y in points:
-        pixels[y, x] = (200, 30, 30, 3)
-    return save(path, pixels)
-
-
-def with_confidence(label_file, confidence):
-    write(label_file, Path(label_file).read_text().replace("version: 1,", f"version: 1, confidence: {confidence},"))
-
-
-def token_at(path, x, y):
-    return pxl("mask", path, "--json").json["grid"][y][x]
-
 
 # Naming parts.
 
@@ -358,168 +255,6 @@ def test_a_character_stays_open_when_the_file_that_it_was_opened_by_is_deleted(v
     expect(page.locator(".card[aria-current]")).to_have_count(1)
 
 
-# Variants and sizes.
-
-
-def test_the_previews_are_what_the_build_makes_with_its_sizes_method_and_touch_ups(visit):
-    front = boy("game")[0]
-    write("game/pxl.toml", '[atlases.cast]\nsources = ["**"]\nsizes = [1, 0.5, 0.6]\nmethod = "nearest"\n')
-    assert pxl("touchup", front, "--by", "0.5").status == 0
-    touchup = Path("game/boy_front@0.5x.touchup.png")
-    painted = rgba(touchup).copy()
-    painted[0, :] = rgba(front)[15, 8]
-    save(touchup, painted)
-    page = visit()
-    keep(page, "green", shirt="#20a040")
-    assert pxl("build", "game").status == 0
-    expect(page.locator("#previews figcaption")).to_have_text(["×0.5", "×0.6", "×1"])
-    for sprite in ("boy_front", "boy_front_green"):
-        for factor, atlas in (("0.5", "cast@0.5x"), ("0.6", "cast@0.6x"), ("1", "cast")):
-            wait_for_picture(page, f"canvas[data-factor='{factor}']", built(sprite, atlas))
-        button(page, "green").click()
-    assert built("boy_front_green", "cast@0.5x")[0, :, 3].all()
-
-
-def test_keep_takes_all_of_the_shown_variant_and_all_of_the_character(visit):
-    boy("game")
-    write("game/pxl.toml", '# Ours.\n[variants.odd]\nhue = 90\ntokens = ["shirt"]\n')
-    page = visit()
-    button(page, "odd").click()
-    keep(page, "odder", hair="#20a040")
-    assert variants()["odder"] == {"sources": ["boy_*"], "hue": 90, "tokens": ["shirt"], "set": {"hair": "#20a040"}}
-    assert Path("game/pxl.toml").read_text().startswith("# Ours.\n")
-    save("game/boy_walk_left.png", rgba("game/boy_side.png")[:, ::-1])
-    expect(page.locator("#views figure")).to_have_count(5)
-    assert pxl("build", "game").status == 0
-    assert (built("boy_walk_left_odder") == GREEN).all(-1).any()
-
-
-def test_keep_asks_before_it_replaces_a_variant(elf, visit):
-    write("game/pxl.toml", '[variants.red]\nhue = 40\nset = { shirt = "red" }\n')
-    before, page = variants(), visit()
-    keep(page, "red", hair="#20a040")
-    expect(page.locator("#consent")).to_contain_text('There is a variant "red" already')
-    page.locator("#consent").get_by_role("button", name="Cancel").click()
-    assert variants() == before
-    keep(page, "red")
-    button(page, "Replace").click()
-    wait_for_saves(page)
-    assert variants() == {"red": {"set": {"hair": "#20a040"}}}
-
-
-def test_a_variant_is_given_to_another_character_or_to_all_that_are_listed(elf, visit):
-    for name in ("orc", "orc-chief"):
-        write(f"game/orcs/{name}.pxl", elf.read_text().replace('"elf"', f'"{name}"'))
-    page = visit()
-    keep(page, "green", hair="#20a040")
-    page.locator(".card[title='orcs/orc.pxl']").click()
-    page.locator("#variants .foreign").click()
-    wait_for_stage(page, 1, 0, GREEN)
-    keep(page, "green")
-    page.get_by_label("Find a character").fill("orc")
-    page.get_by_label("Keep it for").select_option("for all 2")
-    keep(page, "pale", skin="#ffffff")
-    assert variants() == {
-        "green": {"sources": ["elf.pxl", "orcs/orc.pxl"], "set": {"hair": "#20a040"}},
-        "pale": {"sources": ["orcs/**"], "set": {"skin": "#ffffff"}},
-    }
-
-
-# Findings.
-
-
-def test_a_finding_lies_on_its_pixel_and_is_fixed_or_accepted(visit):
-    write("game/pxl.toml", CHECKED)
-    image = spotted("game/girl.png", (1, 1))
-    faulty, page = rgba(image), visit()
-    expect(page.locator(".card .badge.findings")).to_have_text("1")
-    expect(page.locator("#views path:is(.warning, .note)")).to_have_attribute("d", "M1 1h1M1 2h1M1 1v1M2 1v1")
-    button(page, "Fix").click()
-    expect(page.locator("#verdict")).to_have_text("Nothing found.")
-    assert np.array_equal(rgba(image), rgba(GIRL))
-    button(page, "Undo").click()
-    button(page, "Accept").click()
-    expect(page.locator("#verdict")).to_have_text("Nothing new. 1 finding accepted.")
-    expect(page.locator("#findings .accepted")).to_contain_text("faint_pixel")
-    assert np.array_equal(rgba(image), faulty)
-    assert pxl("validate", "--strict", "game").status == 0
-
-
-def test_the_first_keep_leaves_checking_on_and_init_completes_its_settings(visit):
-    boy("game")
-    spotted("game/girl.png", (1, 1))
-    page = visit()
-    keep(page, "green", hair="#20a040")
-    kept = variants()
-    assert "faint_pixel" in pxl("validate", "game").said
-    assert pxl("init", "game").status == 0
-    assert variants() == kept and "[atlases.sprites]" in Path("game/pxl.toml").read_text()
-    assert "a project already" in pxl("init", "game").err
-
-
-def test_a_finding_is_accepted_without_a_project_and_that_is_undone_whole(visit):
-    spotted("game/a.png", (1, 1))
-    spotted("game/b.png", (2, 1))
-    page = visit()
-    button(page, "Accept").click()
-    expect(page.locator("#verdict")).to_contain_text("1 finding accepted")
-    said = pxl("validate", "game").said
-    assert "b.png" in said and "a.png" not in said
-    button(page, "Undo").click()
-    expect(button(page, "Accept")).to_be_visible()
-    assert sorted(path.name for path in Path("game").iterdir()) == ["a.png", "b.png"]
-
-
-def test_the_findings_filter_lists_just_the_faulty_characters_as_files_and_settings_change(elf, visit):
-    settings = write("game/pxl.toml", CHECKED)
-    for number in range(14):
-        write(f"game/colours-{number}.pxl", f'{{ type: "palette", name: "p{number}", colors: {{ a: "#f00" }} }}')
-    clean, _ = spotted("game/y.png"), spotted("game/z.png", (1, 1))
-    page = visit(elf)
-    button(page, "Findings").click()
-    expect(cards(page)).to_have_text(["z"])
-    expect(page.locator("#gallery-note")).to_be_empty()
-    spotted(clean, (1, 1))
-    expect(cards(page)).to_have_text(["y", "z"])
-    write(settings, "[validate")
-    expect(page.locator("#findings")).to_contain_text("this is not TOML")
-    write(settings, CHECKED + 'exclude = ["z.png"]\n')
-    expect(cards(page)).to_have_text(["y"])
-
-
-def test_faults_of_the_settings_are_shown_and_unchecked_art_is_not_called_sound(visit):
-    settings = write("game/pxl.toml", CHECKED + 'exclude = ["gem.png"]\nstrcit = true\n')
-    save("game/gem.png", "rr rr")
-    page = visit()
-    findings = page.locator("#findings")
-    expect(findings).to_contain_text('did you mean "strict"?')
-    expect(findings).to_contain_text('Not checked: exclude in pxl.toml leaves out "gem.png"')
-    write(settings, '[artwork."gone.png"]\nmax_colors = 4\n')
-    expect(findings).to_contain_text('"gone.png" names no image')
-    write(settings, '[artwork."gem.png"]\nmax_colors = 4\n')
-    expect(page.locator("#verdict")).to_have_text("Nothing found.")
-    save("game/rock.png", "bb bb")
-    page.locator(".card[title='rock.png']").click()
-    expect(findings).to_contain_text('Not checked: no rule covers "rock.png"')
-    expect(page.locator("#verdict")).to_be_empty()
-
-
-def test_a_small_screen_shows_three_findings_whose_help_is_not_for_a_terminal(visit):
-    regions = """{ box: { rect: [0, 0, 1, 1] }, a: { rect: [0, 1, 3, 1], within: "box" },
-        b: { rect: [0, 2, 3, 1], within: "box" }, c: { rect: [0, 3, 3, 1], within: "box" } }"""
-    palette = '{ box: "#111", a: "#f00", b: "#0f0", c: "#00f" }'
-    source = write(
-        "game/x.pxl", f'{{ type: "sprite", name: "x", size: [4, 4], palette: {palette}, regions: {regions} }}'
-    )
-    page = visit()
-    rows = page.locator("#findings li", has_text="remove the marked pixels")
-    expect(rows).to_have_count(3)
-    for row in rows.all():
-        expect(row).to_be_in_viewport(ratio=1)
-    report = pxl("validate", source, "--format", "html").out
-    assert "remove the marked pixels" in report and not re.search(r"\bX\b", re.sub("<[^>]*>", "", report))
-
-
 # The rest.
 
 
@@ -546,17 +281,3 @@ def test_names_are_shown_as_text(elf, visit):
     expect(page.locator("#project")).to_have_text(markup)
     expect(page.locator("#ramps")).to_contain_text(markup)
     expect(page.locator("img[src=x]")).to_have_count(0)
-
-
-def test_the_preview_follows_a_typed_name_and_is_what_gets_saved(visit):
-    front = boy("game")[0]
-    page = visit(front)
-    page.mouse.click(*place(page, 8, 15))
-    with page.expect_response(
-        lambda answer: "preview" in answer.url and "coat" in answer.request.post_data
-    ) as previewed:
-        page.get_by_label("Another name").fill("coat")
-    shown = {tuple(point) for point in previewed.value.json()["pixels"]}
-    page.keyboard.press("Enter")
-    expect(ramp(page, "coat")).to_be_visible()
-    assert shown == {(x, y) for y, x in np.argwhere(parts(front) == "coat").tolist()}
