@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import compress, count
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,15 +37,14 @@ from pxl.semantics.parts import Namer
 from pxl.semantics.relations import fails
 from pxl.semantics.sheet import PackedFrame
 from pxl.services.edit.draft import Draft, Object
+from pxl.services.edit.label_targets import free_path, original_and_swaps
 from pxl.workspace.characters import Character, sorted_naturally
-from pxl.workspace.discovery import LABELS_SUFFIX, is_label_file, is_source, path_from
+from pxl.workspace.discovery import LABELS_SUFFIX, is_source, path_from
 from pxl.workspace.image_frames import ImageFrames
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import given_palette, read_file
 from pxl.workspace.image_tokens import Choices, from_label_file, is_more_than_colors, is_palette_of, label_together
 from pxl.workspace.label_files import LabelFile, path_key, written_name
-from pxl.workspace.subjects import label_folder
-from pxl.workspace.workspace import Workspace
 
 READ_ANEW = "was redrawn, so its parts are read anew, and any corrections of it are dropped"
 
@@ -164,7 +163,7 @@ class LabelDraft:
         assert file
         if self._has_redrawn_frames:  # The swap may have been redrawn too, and must then follow the new labels.
             maps = [*self._labelling.maps, *(stored.labels for stored in file.labels.references.all)]
-            recolored = recolored_original(file.colors, file.labels.palette, self._palette)
+            recolored = self._swap_colors_now(file)
             file = replace(file, labels=Labels(self._palette, maps), colors=recolored)
         images = self._read(swap)
         frames = [frame for image in images.values() for frame in image.frames]
@@ -173,6 +172,10 @@ class LabelDraft:
         labelling = in_tokens_of(file.labels.palette, read_as_original(file.labels, colors, frames))
         self._add_frames(images, self._like_original(labelling, colors, frames) if self._refresh else labelling)
         return replace(file, colors=colors), swap.images
+
+    def _swap_colors_now(self, file: LabelFile) -> SwapColors:
+        """Return a swap's table, brought up to date with the colours that its original now has."""
+        return recolored_original(file.colors, file.labels.palette, self._palette)
 
     def _like_original(self, labelling: Labelling, colors: SwapColors, frames: Sequence[Pixels]) -> Labelling:
         """Give each frame of a swap the labels of the original's frame, if only the swap's colours set them apart."""
@@ -188,7 +191,7 @@ class LabelDraft:
         return Labelling(labelling.palette, [tokens for tokens, _ in chosen], [doubt for _, doubt in chosen])
 
     def _frames_to_store(self, drawings: Sequence[Drawing]) -> list[Drawing]:
-        tables = [recolored_original(file.colors, file.labels.palette, self._palette) for file, _ in self._swaps]
+        tables = [self._swap_colors_now(file) for file, _ in self._swaps]
         return frames_to_store(drawings, [merged_colors(table) for table in tables])
 
     def _add_frames(self, images: Mapping[Path, ImageFrames], labelling: Labelling) -> None:
@@ -343,7 +346,7 @@ class LabelDraft:
 
     def _write_swap(self, file: LabelFile, images: Sequence[Path]) -> None:
         draft = self._draft
-        colors = recolored_original(file.colors, file.labels.palette, self._palette)
+        colors = self._swap_colors_now(file)
         if not draft.saved.files.is_file(file.path):
             draft.write_all({file.path: swap_text(file.path, images, self.path, colors)})
             return
@@ -389,54 +392,6 @@ def _broken_by_new_poses(labelling: Labelling) -> list[Relationship]:
         unchecked = [link for link in drawing.relationships if guessed_tokens & {link.subject, link.target}]
         broken += [link for link in unchecked if not doubt.lost and fails(drawing, link)]
     return list(dict.fromkeys(broken))
-
-
-def joined_character(workspace: Workspace, paths: Sequence[Path], options: ImageOptions) -> Character:
-    """Return one character with all these images as its frames. A label file stands for its images."""
-    characters = []
-    for path in paths:
-        images = [path]
-        if is_label_file(path):
-            images = [image for image in workspace.label_files.open(path).images if workspace.files.is_file(image)]
-        if not images:
-            raise PxlError("none of the images that this file labels is there", "move it to them, or delete it")
-        characters.append(workspace.characters(options).of(images[0]))  # Any image leads to its whole character.
-    label_files = [character.label_file.path for character in characters if character.label_file]
-    if len(set(map(path_key, label_files))) > 1:
-        message = f"these images are different characters, by {listed(dict.fromkeys(label_files))}"
-        raise PxlError(message, "name the images of one, or delete a label file")
-    labelled = [character for character in characters if character.label_file]
-    main_character = labelled[-1] if labelled else characters[0]  # All the labelled ones have the same label file.
-    distinct_images = {path_key(image): image for character in characters for image in character.images}
-    return main_character._replace(images=sorted_naturally(list(distinct_images.values())))
-
-
-def original_and_swaps(
-    workspace: Workspace, character: Character, options: ImageOptions
-) -> tuple[Character, list[Character]]:
-    """Return the character, or its original if it is a swap, and all the swaps of that original which have images."""
-    file = character.label_file
-    if not file:
-        return character, []
-    original_file = file.original or file
-    family = {path_key(file.path): character}  # This gathers the original and its swaps, by their label files.
-    for other in [original_file, *workspace.label_files.swaps_of(original_file.path)]:
-        family.setdefault(path_key(other.path), workspace.characters(options).labelled_by(other))
-    original = family.pop(path_key(original_file.path))
-    return original, [swap for swap in family.values() if swap.images]
-
-
-def free_path(workspace: Workspace, character: Character, taken: set[str]) -> Path:
-    """Choose a path for a new label file, and add it to `taken`. No other file has that path, in any letter case."""
-    folder = label_folder(character.images, workspace.config(character.images[0]).root)
-    existing_label_files = workspace.label_files.mentions(folder)
-    taken.update(path_key(path).casefold() for path in existing_label_files)
-    path = folder / f"{character.name}{LABELS_SUFFIX}"
-    numbers = count(2)
-    while path_key(path).casefold() in taken:
-        path = folder / f"{character.name}-{next(numbers)}{LABELS_SUFFIX}"
-    taken.add(path_key(path).casefold())
-    return path
 
 
 def _image_names(images: Sequence[Path], label_file: Path) -> list[str]:
