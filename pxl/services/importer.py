@@ -110,7 +110,7 @@ class _Importer:
             else:
                 target = self._target(file)
                 self._add_source(asset, target, include_text(palette_path, palette_name="", source=target), report)
-        # Suggested commands are reduced to text, since a command for one input would not give the same palette.
+        # A remark may suggest a command for one file, which would give another palette. So only its text is kept.
         if len(files) > 1:
             report.remarks = [Remark(str(remark)) for remark in report.remarks]
         return report

@@ -35,7 +35,9 @@ class _Entry(msgspec.Struct):
 def read(text: str, path: Path, size: Size) -> list[SheetData]:
     """Return the description of each page. Blank lines separate the pages."""
     pages = [_entries(block.split("\n")) for block in re.split(r"\n\s*\n", text.strip())]
-    frame_counts = Counter(entry.name for entries in pages for entry in entries if entry.index >= 0)
+    all_entries = [entry for entries in pages for entry in entries]
+    # Only the frames of an animation have an index, and they share its name.
+    frame_counts = Counter(entry.name for entry in all_entries if entry.index >= 0)
     sheets = []
     for entries in pages:
         if len(entries) > 1:  # The first entry is the page itself. A page without regions is skipped.

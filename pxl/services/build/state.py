@@ -75,7 +75,11 @@ class Record(msgspec.Struct):
 
     @property
     def outputs(self) -> dict[str, str]:
-        return {name: digest for target in self.targets.values() for name, digest in target.files.items() if digest}
+        """The digest of each output file that has one, by the file's name."""
+        digests: dict[str, str] = {}
+        for target in self.targets.values():
+            digests |= {name: digest for name, digest in target.files.items() if digest}
+        return digests
 
 
 def _read_record(path: Path) -> Record | None:

@@ -113,7 +113,7 @@ def _atlas_settings(config: Config, atlas: SourceTable) -> dict[str, Any]:
 
 
 def sizings(config: Config, atlas: SourceTable, sizes: Sequence[float] = ()) -> list[Sizing]:
-    """Return a Sizing for each of the atlas's sizes, or for each of `sizes` if they are given."""
+    """Return how to scale the atlas for each of its sizes. `sizes`, if given, replaces those of the settings."""
     settings = _atlas_settings(config, atlas)
     factors = dict.fromkeys(map(float, sizes or settings.get("sizes", [1])))
     scaling_options = {key: settings[key] for key in ("method", "outline") if key in settings}

@@ -68,7 +68,7 @@ class Checker:
     paths_to: dict[str, list[Path]] = field(default_factory=dict, init=False)
 
     def limited_to_change(self, since: str | None, folder: Path = Path()) -> "Checker":
-        """Return a checker for what has changed since a revision, or for what is staged if `since` is None."""
+        """Return a checker of only the changed files: those since the revision `since`, or else the staged ones."""
         change = open_change(since, folder)
         return replace(self, workspace=self.workspace.with_files(change.files), change=change)
 

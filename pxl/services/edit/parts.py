@@ -138,7 +138,9 @@ def _find_in_sprites(scope: Scope, edit: Pointing, shown: Object, chosen: Sequen
         draft.note(f"left unchanged, with no pixels like these: {missed}")
     elif missed:
         draft.warn(f"that piece was not found in {missed}")
-    if unsearched := [frame.name for sprite in skipped for frame in scope.sprites[sprite] if not frame.is_swap]:
+    skipped_frames = [frame for sprite in skipped for frame in scope.sprites[sprite]]
+    unsearched = [frame.name for frame in skipped_frames if not frame.is_swap]
+    if unsearched:
         draft.note(f"it was not sought in {listed(unsearched, most=4)}, which seem to show other figures")
     if any(frame.is_swap for frames in scope.sprites.values() for frame in frames):
         draft.note("its swaps follow, wherever that piece is found in them")
@@ -147,7 +149,8 @@ def _find_in_sprites(scope: Scope, edit: Pointing, shown: Object, chosen: Sequen
 
 def _frame_ranges(scope: Scope, sprites: Collection[Object]) -> str:
     """List the character's own frames that show these sprites, in order. Three or more in a row are a range."""
-    own_frames = [frame for frames in scope.sprites.values() for frame in frames if not frame.is_swap]
+    all_frames = [frame for frames in scope.sprites.values() for frame in frames]
+    own_frames = [frame for frame in all_frames if not frame.is_swap]
     own_frames.sort(key=lambda frame: with_padded_numbers(frame.path / frame.name))
     entries = []
     for is_wanted, frames in groupby(own_frames, key=lambda frame: frame.sprite in sprites):

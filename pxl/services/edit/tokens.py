@@ -253,7 +253,8 @@ class TokenEditor:
             return kind in (None, link.type) and (from_token or to_token)
 
         owners = {*self.palettes_with(token), *self._objects_to_edit("relationships", token)}
-        meant = [link for item in owners for link in self.draft.palette(item).relationships if is_meant(link)]
+        palettes = [self.draft.palette(owner) for owner in owners]
+        meant = [link for palette in palettes for link in palette.relationships if is_meant(link)]
         if not meant:
             raise PxlError(f"{quoted(token)} has no such relationship", "`pxl explain` lists those that there are")
         for subject in sorted({link.subject for link in meant}):

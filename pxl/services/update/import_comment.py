@@ -79,6 +79,12 @@ def number_in(name: str, stem: str) -> int | None:
     return int(found[1]) if found else None
 
 
+def numbers_by_name(names: Iterable[str], stem: str) -> dict[str, int]:
+    """Return N for each of the names that has the form STEM-N."""
+    numbers = {name: number_in(name, stem) for name in names}
+    return {name: number for name, number in numbers.items() if number is not None}
+
+
 def imported_numbers(source: Source) -> set[int] | None:
     """Return the numbers that the source's comment lists, or None if it has no such comment."""
     line = _NUMBERS_LINE.search(source.text)

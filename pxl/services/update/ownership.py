@@ -8,7 +8,7 @@ from pxl.color.pixels import Pixels
 from pxl.resolve.module import Module
 from pxl.semantics.asset import Asset
 from pxl.services.pairing import RELATED, Pairing, likeness
-from pxl.services.update.import_comment import imported_numbers, number_in
+from pxl.services.update.import_comment import imported_numbers, numbers_by_name
 
 
 class Ownership(NamedTuple):
@@ -25,7 +25,7 @@ def find_ownership(asset: Asset, module: Module, stem: str, played: Sequence[str
     it is paired with a cell only if it looks the same, or if it is similar and an imported name is missing.
     """
     document = module.document
-    number_of = {name: number for name in document.pictures if (number := number_in(name, stem)) is not None}
+    number_of = numbers_by_name(document.pictures, stem)
     used_numbers = set(number_of.values())
     recorded = imported_numbers(document.source)
     # If no comment lists the imported numbers, they are all those up to the highest.

@@ -20,7 +20,13 @@ from pxl.services.edit.proof import Snapshot, check_no_worse, new_faults, snapsh
 from pxl.services.pairing import look_key
 from pxl.services.report import Report
 from pxl.services.update.animations import IMPORT_ANEW, imported_animation, update_animation, with_moved_tags
-from pxl.services.update.import_comment import as_imported, number_in, with_import_comment, with_imported_numbers
+from pxl.services.update.import_comment import (
+    as_imported,
+    number_in,
+    numbers_by_name,
+    with_import_comment,
+    with_imported_numbers,
+)
 from pxl.services.update.ownership import find_ownership
 from pxl.services.update.shapes import redraw, update_palette
 from pxl.workspace.discovery import is_source
@@ -136,7 +142,7 @@ class _Update:
         animations = [animation for animation in self._document.animations.values() if animation is not self._animation]
         animated = {picture.name for animation in animations for picture in animation.pictures}
         imported = [*self._new, *animated.intersection(kept_for_users)]
-        numbers = {number for name in imported if (number := number_in(name, self._stem)) is not None}
+        numbers = set(numbers_by_name(imported, self._stem).values())
         text = draft.texts[target]
         has_newly_handwritten = not animated.issuperset(kept_for_users)
         if text != self._document.source.text or has_newly_handwritten:

@@ -59,8 +59,12 @@ def token_areas(drawings: Sequence[Drawing]) -> Counter[str]:
 
 def shown_with_role(drawings: Sequence[Drawing], role: Role) -> set[str]:
     """Return the tokens that are visible with this role in any of the drawings."""
-    tokens = [token for drawing in drawings for token, count in zip(drawing.tokens, drawing.pixel_counts) if count]
-    return {token.name for token in tokens if token.role is role}
+    names = set()
+    for drawing in drawings:
+        for token, pixel_count in zip(drawing.tokens, drawing.pixel_counts):
+            if pixel_count and token.role is role:
+                names.add(token.name)
+    return names
 
 
 def color_losses(old: Palette, new: Palette, drawings: Sequence[Drawing]) -> Iterator[Finding]:
