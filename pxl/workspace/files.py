@@ -232,6 +232,8 @@ class Staged(Disk):
         self._blobs: dict[str, str] = {}  # The staged blob of each file that differs on the disk, by real path.
         self._folders: dict[str, set[str]] = {str(repository.top): set()}  # The names in each tracked folder.
         self._submodules: tuple[str, ...] = ()  # Their paths, each ending in a separator.
+        self._plain_files: set[str] = set()  # The real paths of the entries that are neither links nor submodules.
+        self._real_paths: dict[str, str] = {}
         differences = repository.differences(commit=None, staged=False)  # This compares the disk with the index.
         unstaged = {change.old_path for change in differences}
         # A file that was added with `git add -N` is in the index, but will not be committed.
@@ -247,8 +249,10 @@ class Staged(Disk):
             may_differ_on_disk = tag != _ON_DISK_TAG or name in unstaged
             if mode == _SUBMODULE_MODE:
                 self._submodules += (path + os.sep,)
-            elif mode in _FILE_MODES and stage == _NO_CONFLICT_STAGE and may_differ_on_disk:
-                self._blobs[path] = blob
+            elif mode in _FILE_MODES and stage == _NO_CONFLICT_STAGE:
+                self._plain_files.add(path)
+                if may_differ_on_disk:
+                    self._blobs[path] = blob
 
     def _add(self, path: str) -> None:
         """List a path in its folder, and each new folder in the folder above."""
@@ -256,6 +260,17 @@ class Staged(Disk):
         if folder not in self._folders and folder.startswith(self._top):
             self._add(folder)
         self._folders.setdefault(folder, set()).add(name)
+
+    def _real(self, path: str | Path) -> str:
+        """Return the path with its links followed. The disk is not asked about a file that git knows is no link."""
+        folder, name = os.path.split(path)
+        in_real_folder = os.path.join(self._follow_links(folder), name)
+        return in_real_folder if in_real_folder in self._plain_files else self._follow_links(os.fspath(path))
+
+    def _follow_links(self, path: str) -> str:
+        if path not in self._real_paths:
+            self._real_paths[path] = _real(path)
+        return self._real_paths[path]
 
     def _is_outside_repository(self, real: str) -> bool:
         with_separator = os.path.join(real, "")
@@ -267,12 +282,12 @@ class Staged(Disk):
         return self._is_outside_repository(real) or name in self._folders.get(folder, ())
 
     def differs_on_disk(self, path: Path) -> bool:
-        real = _real(path)
+        real = self._real(path)
         is_untracked = os.path.lexists(real) and not self._is_visible(real)
         return real in self._blobs or is_untracked
 
     def read(self, path: Path, most: int = limits.SOURCE_BYTES) -> bytes:
-        real = _real(path)
+        real = self._real(path)
         if not self._is_visible(real):
             raise unreadable(path, "there is no such file in this commit")
         with errors_located_in(path):
@@ -285,7 +300,7 @@ class Staged(Disk):
         return data
 
     def entries(self, folder: Path) -> Entries:
-        real = _real(folder)
+        real = self._real(folder)
         if self._is_outside_repository(real):
             return super().entries(folder)
         if real not in self._folders:
@@ -294,21 +309,21 @@ class Staged(Disk):
         for name in sorted(self._folders[real]):
             path = f"{real}{os.sep}{name}"
             # A submodule, or a link to a folder, is one entry in the index and a folder on the disk.
-            if path in self._folders or (path not in self._blobs and os.path.isdir(path)):
+            if path in self._folders or (path not in self._plain_files and os.path.isdir(path)):
                 folders.append(name)
             else:
                 files.append(name)
         return folders, files
 
     def is_file(self, path: str | Path) -> bool:
-        # If no staged file differs on the disk, a file that the disk lacks cannot exist. This saves the slow `_real`.
+        # If no staged file differs on the disk, a file that the disk lacks cannot exist. This saves following links.
         if not self._blobs and not super().is_file(path):
             return False
-        real = _real(path)
+        real = self._real(path)
         return real in self._blobs or (self._is_visible(real) and super().is_file(path))
 
     def is_folder(self, path: str | Path) -> bool:
-        real = _real(path)
+        real = self._real(path)
         return real in self._folders or (self._is_outside_repository(real) and super().is_folder(path))
 
 
