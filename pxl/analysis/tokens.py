@@ -161,7 +161,7 @@ class Naming:
             self._name_ramp(ramp, stems[ramp], reasons[ramp])
 
     def _ramp_stem(self, ramp: int) -> tuple[str, Inference]:
-        """Return the stem for a ramp's name and the reason for it: its layer, its part, "shadow", or its colour."""
+        """Return the stem for a ramp's name and the reason for it: its layer, its part, "shadow" or its colour."""
         structure = self.structure
         base = structure.bases[ramp]
         layer = self._layer(base)
@@ -169,6 +169,8 @@ class Naming:
             return layer.name, Inference(SURE, _layer_reason(layer))
         part = int(structure.part_confidence[ramp, 1:].argmax()) + 1  # Part 0, the outline, is skipped.
         chance = float(structure.part_confidence[ramp, part])
+        if part != OTHER and (given_part := self._given_part(ramp)):
+            return given_part, Inference(SURE, f"in a ramp with a colour that is known as {given_part}")
         if part != OTHER and structure.keeps_role(Role.FILL, chance):
             return PARTS[part], Inference(chance, f"looks like {PARTS[part]}, by its colour, shape and place")
         color = structure.colors[structure.swatches.color[base]]
@@ -176,6 +178,13 @@ class Naming:
         if color[3] < 255 and self._mean_height[base] > _GROUND:
             return "shadow", Inference(fill_confidence, "see-through, and on the ground")
         return color_name(color), Inference(fill_confidence, "the base of a material")
+
+    def _given_part(self, ramp: int) -> str | None:
+        """Return the material that a given name states for some colour of the ramp."""
+        structure = self.structure
+        colors = [structure.colors[color] for color in structure.swatches.color[structure.ramp == ramp]]
+        parts = [part_of(self._given[color]) for color in colors if color in self._given]
+        return next((part for part in parts if part in MATERIALS), None)
 
     def _name_ramp(self, ramp: int, stem: str, why: Inference) -> None:
         """Name the ramp's base, then its darker swatches, then its lighter ones, each from the nearest outwards."""

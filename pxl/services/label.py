@@ -14,7 +14,8 @@ from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.labels.counterparts import silhouette
 from pxl.services.batch import Run
 from pxl.services.edit.draft import Draft
-from pxl.services.edit.label_draft import READ_ANEW, LabelDraft, swap_text
+from pxl.services.edit.label_draft import LabelDraft, swap_text
+from pxl.services.edit.label_reading import READ_ANEW
 from pxl.services.edit.label_targets import free_path, joined_character, original_and_swaps
 from pxl.services.edit.settings import save_cutting_flags
 from pxl.services.report import Report

@@ -96,9 +96,16 @@ def label_character(workspace: Projects, character: Character, choices: Choices)
 
 
 def label_together(
-    workspace: Projects, images: Sequence[tuple[Path, ImageFrames]], character: Character, choices: Choices
+    workspace: Projects,
+    images: Sequence[tuple[Path, ImageFrames]],
+    character: Character,
+    choices: Choices,
+    known: Palette | None = None,
 ) -> LabelledFrames:
-    """Give tokens to the frames of several images at once. The first image's settings choose the palette."""
+    """Give tokens to the frames of several images at once. The first image's settings choose the palette.
+
+    `known` has tokens from the character's other frames. The network keeps their names for their colours.
+    """
     frames = [frame for _, image in images for frame in image.frames]
     first_path, _ = images[0]
     with errors_located_in(first_path):
@@ -119,7 +126,7 @@ def label_together(
     if given and palette_decides and not labels_apply_palette:
         labelling = read_through(given, frames, guess=from_labels_or_network)
     elif choices.analyze or label_file:
-        labelling = from_labels_or_network(token_names=given)
+        labelling = from_labels_or_network(token_names=known or given)
     else:
         labelling = named_by_color(frames, character.name)
     return LabelledFrames(frames, labelling, given, label_file)

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from characters import BACK, BOY_INKS, FRONT, POTION, POTION_INKS, painted
-from labelled import BLOND, boy, errors, tokens
+from labelled import BLOND, boy, errors, parts, tokens
+from PIL import Image
 
 from helpers import pxl, rgba, save, write
 
@@ -37,6 +38,21 @@ def test_the_other_frames_keep_their_corrections():
     assert '"boy_front" was redrawn' in pxl("label", "art").err
     assert [tokens(image).tolist() for image in others] == before
     assert tokens(front).tolist() == as_never_labelled(SAME_OUTLINE)
+    assert errors("art") == []
+
+
+def test_a_correction_informs_the_reading_of_a_redrawn_frame():
+    front, back = boy(has_boots=False, views=["front", "back"])
+    assert pxl("edit", back, "--piece", "8,4=hat", "--box", "0,0,18,24").status == 0
+    # Only the outline and the shadow of what he wears on his head keep their colours.
+    inks = {"H": "#b84430", "G": "#e07048", "S": "#e8b888", "s": "#c88860", "T": "#d0c040", "t": "#a09020"}
+    inks = BOY_INKS | inks | {"L": "#504870", "l": "#383050"}
+    larger = Image.fromarray(painted(FRONT, inks)).resize((27, 36), Image.Resampling.NEAREST)
+    save(front, np.array(larger))
+    assert '"boy_front" was redrawn' in pxl("label", "art").err
+    head = rgba(front)[:9]
+    for color in ((0xB8, 0x44, 0x30, 255), (0x8C, 0x30, 0x24, 255)):
+        assert set(parts(front)[:9][(head == color).all(axis=-1)]) == {"hat"}
     assert errors("art") == []
 
 

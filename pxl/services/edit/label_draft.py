@@ -4,17 +4,16 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from pxl.color.pixels import Pixels, array_key, packed
 from pxl.diagnostics import PxlError, Remark, counted, json_path, listed, quoted
 from pxl.geometry.mask import Ints
-from pxl.labels.counterparts import counterparts
-from pxl.labels.labelling import Labelling, packed_colors, with_frames_read_anew
+from pxl.labels.labelling import Labelling, packed_colors
 from pxl.labels.new_colors import mended_shade_roles
-from pxl.labels.stored import Labels, frames_to_store, is_guessed_eye_link, map_in, storable_palette
+from pxl.labels.stored import Labels, frames_to_store, is_guessed_eye_link, map_in
 from pxl.labels.swaps import (
     SwapColors,
     in_tokens_of,
@@ -31,32 +30,26 @@ from pxl.language.token_edits import put_additions, put_entries, put_links
 from pxl.language.writer import map_fields, palette_text
 from pxl.semantics.asset import Doubt
 from pxl.semantics.drawing import Drawing
-from pxl.semantics.evidence import Evidence
 from pxl.semantics.palette import Relationship
 from pxl.semantics.parts import Namer
 from pxl.semantics.relations import fails
-from pxl.semantics.sheet import PackedFrame
 from pxl.services.edit.draft import Draft, Object
+from pxl.services.edit.label_reading import (
+    READ_ANEW,
+    NamedFrame,
+    label_images,
+    named_frames,
+    with_redrawn_read_anew,
+    with_swap_evidence,
+)
 from pxl.services.edit.label_targets import free_path, original_and_swaps
 from pxl.workspace.characters import Character, sorted_naturally
 from pxl.workspace.discovery import LABELS_SUFFIX, is_source, path_from
 from pxl.workspace.image_frames import ImageFrames
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import given_palette, read_file
-from pxl.workspace.image_tokens import Choices, from_label_file, is_more_than_colors, is_palette_of, label_together
+from pxl.workspace.image_tokens import is_more_than_colors
 from pxl.workspace.label_files import LabelFile, path_key, written_name
-
-READ_ANEW = "was redrawn, so its parts are read anew, and any corrections of it are dropped"
-
-
-class NamedFrame(NamedTuple):
-    """A frame of an image or a source, by the name that its user knows."""
-
-    path: Path
-    name: str
-    sprite: Object | None  # The sprite that holds its tokens. It is None for a frame that has lost an eye.
-    packed: PackedFrame | None = None  # Where it lies, if it is on a sheet.
-    is_swap: bool = False  # It belongs to another character, which shares the labels of the one that is edited.
 
 
 class LabelDraft:
@@ -94,13 +87,16 @@ class LabelDraft:
         self._sprite_by_tokens: dict[object, Object] = {}
         self._namer = Namer()
 
-        images = _with_swap_evidence(self._read(self._original), new_swaps)
+        images = with_swap_evidence(self._read(self._original), new_swaps)
         given = given_palette(draft.saved, self._original.images[0], options) if images else None
         self._given_palette = given if is_more_than_colors(given) else None  # A mere list of colours is ignored.
-        self._labelling = self._label(images)
-        self._has_redrawn_frames = any(doubt.redrawn for doubt in self._labelling.doubts)
+        self._labelling = label_images(draft.saved, self._original, images, options, self._given_palette)
+        is_redrawn = [doubt.redrawn for doubt in self._labelling.doubts]
+        self._has_redrawn_frames = any(is_redrawn)
         if self._has_redrawn_frames:
-            self._labelling = self._with_redrawn_read_anew(images)
+            for frame in compress(named_frames(images), is_redrawn):
+                self._report_redrawn(frame)
+            self._labelling = with_redrawn_read_anew(draft.saved, self._original, images, options, is_redrawn)
         self._palette = self._labelling.palette
         self._add_frames(images, self._labelling)
         self._swaps = [self._add_swap(swap) for swap in swaps]
@@ -115,47 +111,11 @@ class LabelDraft:
         """Read the character's images. An unreadable image raises an error, since its labels would be lost."""
         return {path: read_file(self._draft.saved, path, self._options) for path in character.images}
 
-    def _label(self, images: Mapping[Path, ImageFrames]) -> Labelling:
-        """Label the original's frames by its label file, or by the given palette, or else by the network."""
-        file = self._original.label_file
-        if file and not images:  # The original's images are gone, and only its swaps are left.
-            return Labelling(file.labels.palette, maps=[])
-        if file and self._given_palette and not is_palette_of(file, self._given_palette):
-            message = f"this image has labels in {file.path}, and is also given a palette with other tokens"
-            raise PxlError(message, "take that palette away, or delete the label file")
-        choices = Choices(self._options)
-        labelling = label_together(self._draft.saved, list(images.items()), self._original, choices).labelling
-        is_guessed = not file and not self._given_palette
-        if not is_guessed:
-            return labelling
-        palette = storable_palette(labelling.palette)
-        roles = {**palette.roles, **mended_shade_roles(palette, changed=palette.colors)}
-        return replace(labelling, palette=replace(palette, roles=roles))
-
-    def _with_redrawn_read_anew(self, images: Mapping[Path, ImageFrames]) -> Labelling:
-        """Label the redrawn frames as if they had never been labelled, and the others by the label file alone."""
-        file = self._original.label_file
-        assert file
-        is_redrawn = [doubt.redrawn for doubt in self._labelling.doubts]
-        names = [frame for path, image in images.items() for frame in _named_frames(path, image)]
-        for frame in compress(names, is_redrawn):
-            if not self._refresh:
-                raise PxlError(f"{quoted(frame.name)} was redrawn, so its labels no longer fit", "run pxl label first")
-            self._draft.warn(f"{quoted(frame.name)} {READ_ANEW}", frame.path)
-        frames = [frame for image in images.values() for frame in image.frames]
-        others = [frame for frame, redrawn in zip(frames, is_redrawn) if not redrawn]
-        kept = from_label_file(file, others) if others else Labelling(file.labels.palette, maps=[])
-        remaining = iter(is_redrawn)
-        redrawn_images = []
-        for path, image in images.items():
-            chosen = [index for index in range(len(image.frames)) if next(remaining)]
-            if chosen:
-                evidence = [image.evidence[index] for index in chosen] if image.evidence else image.evidence
-                only_redrawn = replace(image, frames=[image.frames[index] for index in chosen], evidence=evidence)
-                redrawn_images.append((path, only_redrawn))
-        unlabelled = self._original._replace(label_file=None)
-        anew = label_together(self._draft.saved, redrawn_images, unlabelled, Choices(self._options)).labelling
-        return with_frames_read_anew(kept, anew, is_redrawn)
+    def _report_redrawn(self, frame: NamedFrame) -> None:
+        """Warn that the frame is read anew. Only `pxl label` may do that, so an edit is refused."""
+        if not self._refresh:
+            raise PxlError(f"{quoted(frame.name)} was redrawn, so its labels no longer fit", "run pxl label first")
+        self._draft.warn(f"{quoted(frame.name)} {READ_ANEW}", frame.path)
 
     def _add_swap(self, swap: Character) -> tuple[LabelFile, Sequence[Path]]:
         """Add a swap's frames. Return its label file with the colours that it has now, and its images."""
@@ -195,7 +155,7 @@ class LabelDraft:
         return frames_to_store(drawings, [merged_colors(table) for table in tables])
 
     def _add_frames(self, images: Mapping[Path, ImageFrames], labelling: Labelling) -> None:
-        frames = [frame for path, image in images.items() for frame in _named_frames(path, image)]
+        frames = named_frames(images)
         doubts = labelling.doubts or [Doubt()] * len(frames)
         for frame, tokens, doubt in zip(frames, labelling.maps, doubts, strict=True):
             sprite = None
@@ -354,34 +314,6 @@ class LabelDraft:
         if colors != draft.saved.label_files.open(file.path).colors:
             editor, node = draft.editor_and_node(self._labels_object(file.path))
             editor.put(node, "colors", swap_color_fields(colors), breaks=True)
-
-
-def _with_swap_evidence(images: dict[Path, ImageFrames], swaps: Sequence[Sequence[Pixels]]) -> dict[Path, ImageFrames]:
-    """Add to each frame's evidence how it looks in each swap. A swap that lacks any frame is not used."""
-    frames = [frame for image in images.values() for frame in image.frames]
-    paired_swaps = [counterparts(frames, swap) for swap in swaps]  # Each maps a frame's index to its recoloured copy.
-    complete_swaps = [swap for swap in paired_swaps if len(swap) == len(frames)]
-    if not complete_swaps:
-        return images
-    result = {}
-    first_index = 0
-    for path, image in images.items():
-        evidence = []
-        old_evidence = image.evidence or [Evidence()] * len(image.frames)
-        for index, known in enumerate(old_evidence, start=first_index):
-            evidence.append(replace(known, swaps=[swap[index] for swap in complete_swaps]))
-        result[path] = replace(image, evidence=evidence)
-        first_index += len(image.frames)
-    return result
-
-
-def _named_frames(path: Path, image: ImageFrames) -> list[NamedFrame]:
-    """Return the image's frames, without sprites. Cells and the frames of an animation are numbered."""
-    cells = image.layout.packed_frames()
-    if not cells and len(image.frames) == 1:
-        return [NamedFrame(path, path.stem, sprite=None)]
-    places = [cells[index] if cells else None for index in range(len(image.frames))]
-    return [NamedFrame(path, f"{path.stem}-{index}", sprite=None, packed=cell) for index, cell in enumerate(places)]
 
 
 def _broken_by_new_poses(labelling: Labelling) -> list[Relationship]:

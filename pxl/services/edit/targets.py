@@ -8,7 +8,8 @@ from pxl.diagnostics import Point, PxlError, did_you_mean, listed, quoted, xy
 from pxl.formats.images import IMAGE_SUFFIXES
 from pxl.semantics.drawing import Drawing
 from pxl.services.edit.draft import PICTURES, Draft, Object
-from pxl.services.edit.label_draft import LabelDraft, NamedFrame
+from pxl.services.edit.label_draft import LabelDraft
+from pxl.services.edit.label_reading import NamedFrame
 from pxl.services.edit.label_targets import joined_character
 from pxl.services.edit.settings import save_cutting_flags
 from pxl.services.edit.tokens import TokenEditor
