@@ -3,6 +3,7 @@
 import importlib
 import re
 import sys
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +54,13 @@ def test_what_pytorch_learns_numpy_knows(train):
     outline = np.zeros(picture(SLIME).shape[:2])
     outline[picture(SLIME)[..., 3] > 0] = found.parts[:, PARTS.index("outline")]
     assert outline[0, 4] > 0.5 > outline[6, 4]
+
+
+def test_training_goes_on_from_the_given_weights(train):
+    train("--steps", "1", "--start", str(files("pxl.analysis") / "network.npz"))
+    with np.load("weights.npz") as weights:
+        found = predict([picture(SLIME)], ExactArithmetic(weights))
+    assert abs(found.parts - predict([picture(SLIME)]).parts).mean() < 0.005
 
 
 def test_a_pack_that_is_held_out_is_scored(train, capsys):

@@ -105,6 +105,15 @@ class Learner:
     def enlarge(self, grids: Tensor, factor: int) -> Tensor:
         return functional.interpolate(grids.permute(0, 3, 1, 2), scale_factor=factor).permute(0, 2, 3, 1)
 
+    def start_from(self, arrays: Mapping[str, NDArray[np.generic]], temperatures: Mapping[str, float]) -> None:
+        """Take the weights that `rounded` gave with these temperatures, to train them further."""
+        layers = [key.removesuffix(".weight") for key in arrays if key.endswith(".weight")]
+        for name in layers:
+            temperature = temperatures.get(name, 1)
+            weight = arrays[f"{name}.weight"] * arrays[f"{name}.scale"] * temperature
+            self.weights[name] = torch.tensor(weight.T.copy(), requires_grad=True)
+            self.biases[name] = torch.tensor(arrays[f"{name}.bias"] * temperature / ONE, requires_grad=True)
+
     def rounded(self, temperatures: Mapping[str, float]) -> dict[str, NDArray[np.generic]]:
         """Weights of 8 bits with a scale for each channel. A head's log-odds are divided by its temperature."""
         arrays = {}

@@ -46,8 +46,11 @@ def loss_of(found: dict[str, Tensor], lesson: Lesson) -> Tensor:
     return total
 
 
-def train(supply: Supply, steps: int, precision: torch.dtype) -> Learner:
+def train(supply: Supply, steps: int, precision: torch.dtype, start: Path | None) -> Learner:
     learner = Learner(list(LOSS_WEIGHTS), precision, DROPOUT, GRID_DROPOUT)
+    if start:
+        with np.load(start) as arrays:
+            learner.start_from(arrays, TEMPERATURES)
     course = lessons(supply)
 
     def loss_at(step: int) -> Tensor:
@@ -82,6 +85,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--labels", type=Path, default=labels.LABELS, help="the folder of labels")
     parser.add_argument("--hold-out", nargs="*", default=[], metavar="PACK", help="score on these; `*` is a wildcard")
     parser.add_argument("--steps", type=int, default=STEPS)
+    parser.add_argument("--start", type=Path, metavar="WEIGHTS", help="go on training these, and not new ones")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--bfloat16", action="store_true", help="much quicker, but only if the processor has it")
     parser.add_argument("-o", "--output", type=Path, help="by default pxl's own weights, if no pack is held out")
@@ -110,7 +114,7 @@ def main() -> None:
     print(f"{len(shown)} characters and {len(wardrobes)} packs of layers; {len(held_out)} held out", flush=True)
 
     supply = Supply(shown, wardrobes, np.random.default_rng(options.seed))
-    learner = train(supply, options.steps, torch.bfloat16 if options.bfloat16 else torch.float32)
+    learner = train(supply, options.steps, torch.bfloat16 if options.bfloat16 else torch.float32, options.start)
     weights = learner.rounded(TEMPERATURES)
     output = options.output or (None if held_out else WEIGHTS)
     if output:
