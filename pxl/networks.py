@@ -67,8 +67,10 @@ class ExactArithmetic:
         # `windows` views the 3x3 cells around each cell, indexed by [grid, row, column, row of the window, value].
         # The three cells in a row of a window lie side by side in memory, so their channels share the last axis.
         grid_step, row_step, column_step, channel_step = padded.strides
-        steps = grid_step, row_step, column_step, row_step, channel_step
-        windows = as_strided(padded, (count, rows, columns, 3, 3 * channels), steps)
+        steps_between_windows = grid_step, row_step, column_step
+        steps_within_window = row_step, channel_step
+        shape = count, rows, columns, 3, 3 * channels
+        windows = as_strided(padded, shape, steps_between_windows + steps_within_window)
         return self._product(name, windows).reshape(count, rows, columns, width)
 
     def _bounded(self, name: str, values: NDArray[Any]) -> Activations:
@@ -103,8 +105,8 @@ class ExactArithmetic:
             weights_by_group[group_of_row, np.arange(row_count)] = weights
             sums = weights_by_group @ values.astype(np.float64)
         else:
-            # Each channel of each group has a numbered bin. `bins` holds the bin into which each value is added.
-            bins = np.arange(count * channels).reshape(count, channels).take(group_of_row, axis=0)
+            bins_of_group = np.arange(count * channels).reshape(count, channels)  # One bin for each channel of a group.
+            bins = bins_of_group.take(group_of_row, axis=0)  # This has the shape of `values`, and gives each its bin.
             weighted = values if groups.weights is None else values * weights[:, None]
             sums = np.bincount(bins.ravel(), weighted.ravel(), minlength=count * channels).reshape(count, channels)
         group_weights = np.bincount(group_of_row, weights, minlength=count)

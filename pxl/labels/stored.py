@@ -20,7 +20,7 @@ from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Relation, Relationship, Role
 from pxl.semantics.parts import other_side, part_of
 
-# One frame is stored even if the palette alone labels it, so that a repaint in new colours keeps its parts.
+# Limits on the size of the one frame that is stored even if it could be derived.
 _MOST_SAMPLE_PIXELS = 64 * 64
 _LARGEST_SAMPLE_CANVAS = 256 * 256
 _MOST_GUESSED = 0.1  # A frame is stored if a larger share of its pixels would have to be guessed.
@@ -78,14 +78,14 @@ class Labels:
         return np.array([len(tokens_by_color[color]) > 1 for color in self.palette.colors.values()] + [False])
 
     @cached_property
-    def _has_rival(self) -> Bits:
+    def _shares_color_with_other_part(self) -> Bits:
         """For each token, whether its colour could mean another part, and not just another shade of its own ramp."""
         palette = self.palette
         ramps = {
             name: name if palette.roles.get(name) is Role.ANCHOR else palette.base_of(name) for name in palette.colors
         }
-        rivals = [{ramps[name] for name in palette.tokens_by_color[color]} for color in palette.colors.values()]
-        return np.array([len(names) > 1 for names in rivals] + [False])
+        ramps_of_color = [{ramps[name] for name in palette.tokens_by_color[color]} for color in palette.colors.values()]
+        return np.array([len(names) > 1 for names in ramps_of_color] + [False])
 
     @cached_property
     def _shared_anchors(self) -> frozenset[str]:
@@ -100,19 +100,19 @@ class Labels:
         """
         replacements = self._replacements(frames)
         known: dict[tuple[int, bytes], _Derived] = {}
-        derived = []
+        results = []
         for frame in frames:
             height_and_bytes = len(frame), frame.tobytes()
             if height_and_bytes not in known:
                 known[height_and_bytes] = self._read_recolored(frame, replacements)
-            derived.append(known[height_and_bytes])
-        token_maps = [frame.tokens for frame in derived]
-        labelling = Labelling(self.palette, token_maps, [frame.doubt for frame in derived])
-        labelling = with_new_colors(labelling, frames, [frame.expected for frame in derived], recolorable)
-        doubts = [
-            doubt._replace(redrawn=not frame.shows_stored_frame and self._is_mostly_unsure(frame.tokens, pixels, doubt))
-            for frame, pixels, doubt in zip(derived, frames, labelling.doubts)
-        ]
+            results.append(known[height_and_bytes])
+        token_maps = [result.tokens for result in results]
+        labelling = Labelling(self.palette, token_maps, [result.doubt for result in results])
+        labelling = with_new_colors(labelling, frames, [result.expected for result in results], recolorable)
+        doubts = []
+        for frame, result, doubt in zip(frames, results, labelling.doubts):
+            is_redrawn = not result.shows_stored_frame and self._is_mostly_unsure(result.tokens, frame, doubt)
+            doubts.append(doubt._replace(redrawn=is_redrawn))
         return replace(labelling, doubts=doubts)
 
     def _is_mostly_unsure(self, tokens: Ints, frame: Pixels, doubt: Doubt) -> bool:
@@ -123,8 +123,11 @@ class Labels:
 
     def _replacements(self, frames: Sequence[Pixels]) -> list[tuple[str, int]]:
         """Return each token and its new colour, as seen in the frames that are a stored frame in new colours."""
-        usual = by_color(self.palette, frames)
-        changed = [frame for frame, tokens in zip(frames, usual) if frame[tokens == NONE, 3].any()]
+        changed = []  # The frames that show a colour which the palette lacks.
+        for frame, tokens in zip(frames, by_color(self.palette, frames)):
+            alpha = frame[..., 3]
+            if alpha[tokens == NONE].any():
+                changed.append(frame)
         stored = [channels(reference.colors) for reference in self.references.all] if changed else []
         replacements = []
         for index, before in counterparts(changed, stored).items():
@@ -139,9 +142,10 @@ class Labels:
         if not new_colors:
             return self._read_frame(frame)
         derived = self.in_colors(new_colors)._read_frame(frame)
-        # The pixels of a new colour are left without a token, which `with_new_colors` makes from the expected one.
-        [usual] = by_color(self.palette, [frame])
-        tokens = np.where(self.token_colors[derived.tokens] == colors, derived.tokens, usual)
+        [default_tokens] = by_color(self.palette, [frame])
+        has_old_color = self.token_colors[derived.tokens] == colors
+        # The default token of a new colour is NONE. `with_new_colors` later makes a token for it from `expected`.
+        tokens = np.where(has_old_color, derived.tokens, default_tokens)
         expected = np.where(derived.tokens == NONE, derived.expected, derived.tokens)
         return derived._replace(tokens=tokens, expected=expected)
 
@@ -176,9 +180,16 @@ class Labels:
         guessed = int(np.count_nonzero(self._is_shared[tokens] & ~carried.in_place))
         doubt = self._doubt(tokens, unsure, face)
         stored_area = sum(best_match.reference.counts.values())
-        found_area = best_match.score * max(stored_area, sum(frame.counts.values()))
-        shows_stored_frame = found_area >= stored_area / 2
-        return _Derived(tokens, carried.under, doubt, face.eyes, guessed, shows_stored_frame)
+        larger_area = max(stored_area, sum(frame.counts.values()))
+        found_area = best_match.score * larger_area  # The score is the share of the larger figure that matches.
+        return _Derived(
+            tokens,
+            expected=carried.under,
+            doubt=doubt,
+            guarded_eyes=face.eyes,
+            guessed_count=guessed,
+            shows_stored_frame=found_area >= stored_area / 2,
+        )
 
     def _doubt(self, tokens: Ints, unsure: Bits, face: Face) -> Doubt:
         """Return what is uncertain in a derived frame, including the tokens whose relationships are not checked."""
@@ -192,8 +203,9 @@ class Labels:
         if face.retouched:  # An artist may narrow one eye, which must not fail a relationship that was only guessed.
             unchecked.update(link.subject for link in self.palette.relationships if is_guessed_eye_link(link))
         lost_eyes = {names[index]: place for index, place in face.lost.items()}
-        unsure_of_part = Mask.of(unsure & self._has_rival[tokens])
-        return Doubt(unsure_of_part, frozenset(unchecked), lost=lost_eyes, retouched=face.retouched)
+        could_be_other_part = self._shares_color_with_other_part[tokens]  # This has a bool for each pixel.
+        unsure_pixels = Mask.of(unsure & could_be_other_part)
+        return Doubt(unsure_pixels, frozenset(unchecked), lost=lost_eyes, retouched=face.retouched)
 
     def can_derive(self, drawing: Drawing) -> bool:
         """Return whether the frame is derived exactly and with no doubt, and an erased eye would be noticed in it."""
@@ -234,23 +246,27 @@ def frames_to_store(drawings: Sequence[Drawing], merges: Sequence[Mapping[RGBA, 
     palette = drawings[0].palette
     drawings = sorted(drawings, key=lambda drawing: drawing.name)
     stored: set[Drawing] = set()
+    # The first frame is stored as a sample, unless it is large. A repaint in new colours then keeps its parts.
     sample = drawings[0].token_map
     if np.count_nonzero(sample >= 0) <= _MOST_SAMPLE_PIXELS and sample.size <= _LARGEST_SAMPLE_CANVAS:
         stored.add(drawings[0])
-    colorings = [tuple(merged.get(color, color) for color in palette.colors.values()) for merged in [{}, *merges]]
-    palettes = [replace(palette, colors=dict(zip(palette.colors, colors))) for colors in dict.fromkeys(colorings)]
-    last_references: list[dict[Drawing, list[int]]] = [{} for _ in palettes]
+    palettes = [palette]  # The original's palette, and then each different one that a swap makes of it.
+    for merged in merges:
+        colors = {name: merged.get(color, color) for name, color in palette.colors.items()}
+        if all(colors != earlier.colors for earlier in palettes):
+            palettes.append(replace(palette, colors=colors))
+    last_map_ids_by_palette: list[dict[Drawing, list[int]]] = [{} for _ in palettes]
     # A frame that is added may become the most similar reference for another, so all are tried until none is added.
     while True:
         count_before = len(stored)
-        for coloring, references in zip(palettes, last_references):
-            _store_underivable(coloring, drawings, stored, references)
+        for coloring, last_map_ids in zip(palettes, last_map_ids_by_palette):
+            _store_underivable(coloring, drawings, stored, last_map_ids)
         if len(stored) == count_before:
             return [drawing for drawing in drawings if drawing in stored]
 
 
 def _store_underivable(
-    palette: Palette, drawings: Sequence[Drawing], stored: set[Drawing], last_references: dict[Drawing, list[int]]
+    palette: Palette, drawings: Sequence[Drawing], stored: set[Drawing], last_map_ids: dict[Drawing, list[int]]
 ) -> None:
     """Add to `stored` each drawing that cannot be derived in this palette's colours."""
     labels = Labels(palette, [drawing.token_map for drawing in drawings if drawing in stored])
@@ -259,11 +275,12 @@ def _store_underivable(
             continue
         # A frame is tried again only if its references have changed. The ids of their token maps identify them.
         frame = Frame(labels.token_colors[drawing.token_map])
-        references = [id(reference.labels) for reference in labels.references.likeliest(frame)]
-        if last_references.get(drawing) != references and not labels.can_derive(drawing):
+        token_maps = [reference.labels for reference in labels.references.likeliest(frame)]
+        map_ids = [id(token_map) for token_map in token_maps]
+        if last_map_ids.get(drawing) != map_ids and not labels.can_derive(drawing):
             stored.add(drawing)
             labels.store(drawing.token_map)
-        last_references[drawing] = references
+        last_map_ids[drawing] = map_ids
 
 
 def map_in(palette: Palette, drawing: Drawing) -> Ints:

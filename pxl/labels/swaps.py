@@ -23,17 +23,17 @@ if TYPE_CHECKING:
 # A colour that only the swap has, as on a badge of its own, stands for itself.
 SwapColors = Mapping[RGBA, Sequence[RGBA]]
 
-_MOST_FRAMES = 0.5  # At least this share of a swap's frames have the silhouette of one of the original's.
+_MIN_MATCHED_SHARE = 0.5  # At least this share of a swap's frames have the silhouette of one of the original's.
 
 
 def swap_colors(original: Sequence[Pixels], swap: Sequence[Pixels]) -> SwapColors | None:
     """Return the swap's table of colours, or None if its frames are not the original's in other colours."""
-    originals = counterparts(swap, original)
+    matched = counterparts(swap, original)
     pairs: Counter[tuple[int, int]] = Counter()
-    for index, frame in originals.items():
+    for index, frame in matched.items():
         pairs += color_pairs(frame, swap[index])
     is_unchanged = all(old == new for old, new in pairs)
-    if len(originals) < _MOST_FRAMES * len(swap) or not is_consistent(pairs) or is_unchanged:
+    if len(matched) < _MIN_MATCHED_SHARE * len(swap) or not is_consistent(pairs) or is_unchanged:
         return None
     old_totals: Counter[int] = Counter()
     for (old, _), count in pairs.items():
@@ -60,17 +60,25 @@ def _own_colors(colors: SwapColors) -> set[RGBA]:
     return {color for color, old_colors in colors.items() if list(old_colors) == [color]}
 
 
-def redrawn_pixels(palette: Palette, colors: SwapColors, original: Pixels, swap: Pixels) -> Bits:
+def _known_colors(original: Palette, table: SwapColors) -> set[RGBA]:
+    """Return the colours of the swap that stand for a colour of the original, including those that it left alone."""
+    swap_color_of_token = token_colors(original, table)
+    all_colors = set(table.keys()) | set(swap_color_of_token.values())
+    return all_colors - _own_colors(table)
+
+
+def redrawn_pixels(palette: Palette, table: SwapColors, original: Pixels, swap: Pixels) -> Bits:
     """Return where a frame and its swap differ by more than colours. `palette` is the original's stored palette."""
     old, new = packed(original), packed(swap)
     is_labelled = np.isin(old, packed_colors(list(palette.colors.values())))
     redrawn: Bits = (old == 0) != (new == 0)
     # Only the swap's known colours are judged, since a colour that it has gained says nothing about the original.
-    for color in {*colors, *token_colors(palette, colors).values()} - _own_colors(colors):
-        has_expected_color = np.isin(old, packed_colors(list(colors.get(color, [color]))))
+    for color in _known_colors(palette, table):
+        stands_for = list(table.get(color, [color]))  # The original's colours that this colour of the swap replaces.
+        has_expected_color = np.isin(old, packed_colors(stands_for))
         differs = (new == packed_colors([color])) & (new != old) & ~has_expected_color
-        # If the original has been recoloured since it was labelled, its new colours do not count as redrawn.
-        was_original_recolored = color in colors and not has_expected_color.any()
+        # If the original shows none of those colours any more, it was recoloured. Its new colours are not judged.
+        was_original_recolored = color in table and not has_expected_color.any()
         if was_original_recolored:
             differs &= is_labelled
         redrawn |= differs
@@ -92,9 +100,9 @@ def with_new_swap_colors(
     colors: SwapColors, palette: Palette, original: Sequence[Pixels], swap: Sequence[Pixels]
 ) -> SwapColors:
     """Add to a swap's table the colours that its frames have gained. `palette` is the original's."""
-    known = {*colors, *token_colors(palette, colors).values()}
-    known -= _own_colors(colors)  # These stand for no colour of the original yet, so they are matched again.
-    new = {unpacked(color) for frame in swap for color in color_counts(frame)} - known
+    known = _known_colors(palette, colors)
+    shown = {unpacked(color) for frame in swap for color in color_counts(frame)}
+    new = shown - known
     if not new:
         return colors
     found = swap_colors(original, swap) or {}
@@ -128,7 +136,8 @@ def read_as_original(labels: "Labels", colors: SwapColors, frames: Sequence[Pixe
 
     to_original = dict(merged)  # The frames may still hold colours of the original, which must be merged too.
     for color, (first, *_) in colors.items():
-        to_original[color] = merged.get(first, first)  # Another colour of the swap may have merged `first` away.
+        # `first` is in `merged` if another entry of the table lists it after its own first colour.
+        to_original[color] = merged.get(first, first)
     keys = packed_colors(list(to_original))
     values = packed_colors(list(to_original.values()))
     translated = []
@@ -138,11 +147,14 @@ def read_as_original(labels: "Labels", colors: SwapColors, frames: Sequence[Pixe
     labelling = labels.read(translated)
     unmerged_colors = {**labelling.palette.colors, **palette.colors}
     own_colors = packed_colors(list(_own_colors(colors)))  # These were there when the swap was labelled.
-    doubts = [
-        doubt._replace(unsure=doubt.unsure - Mask.of(np.isin(packed(frame), own_colors))) if doubt.unsure else doubt
-        for frame, doubt in zip(frames, labelling.doubts)
-    ]
-    doubts = [doubt if doubt.unsure else doubt._replace(redrawn=False) for doubt in doubts]
+    doubts = []
+    for frame, doubt in zip(frames, labelling.doubts):
+        unsure = doubt.unsure
+        if unsure:
+            has_own_color = np.isin(packed(frame), own_colors)
+            unsure = unsure - Mask.of(has_own_color)
+        # A frame counts as redrawn, or unlike every labelled frame, only while some of its pixels are still unsure.
+        doubts.append(doubt._replace(unsure=unsure, redrawn=doubt.redrawn and bool(unsure)))
     return Labelling(replace(labelling.palette, colors=unmerged_colors), labelling.maps, doubts)
 
 
@@ -157,7 +169,7 @@ def in_own_colors(labelling: Labelling, colors: SwapColors, frames: Sequence[Pix
     roles = dict(palette.roles)
     links = list(palette.relationships)
     namer = Namer(names)
-    token_of_code = np.empty(len(codes) + 1, np.int32)
+    token_of_code = np.empty(max(len(codes), 1), np.int32)  # Empty pixels look up entry 0, so it must exist.
     colored: set[str] = set()
     for position in np.argsort(-counts, kind="stable").tolist():  # Each token keeps its commonest colour.
         index, color = divmod(int(codes[position]), PAIR_BASE)
@@ -168,8 +180,8 @@ def in_own_colors(labelling: Labelling, colors: SwapColors, frames: Sequence[Pix
             new_colors[name] = unpacked(color)
             continue
         second_name = namer.claim(name)
-        token_of_code[position] = len(new_colors)
         new_colors[second_name] = unpacked(color)
+        token_of_code[position] = len(new_colors) - 1  # The new token is the last of the new palette.
         if name in roles:
             roles[second_name] = roles[name]
         if parent := palette.parent_of(name):

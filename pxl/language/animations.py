@@ -89,7 +89,7 @@ def _content_key(node: Node, name: str) -> str:
         keys.append("sprite")
     if not keys:
         # This raises the error for a missing `frames`.
-        values.require(node, f"animation {quoted(name)}", fields={"frames": '["a sprite", "another"]'})
+        values.require(node, f"animation {quoted(name)}", examples={"frames": '["a sprite", "another"]'})
     if len(keys) > 1:
         message = f"an animation is made from {quoted(keys[0])} or from {quoted(keys[1])}, not from both"
         raise PxlError(message, "remove one", span=node.key_span(keys[1]))
@@ -150,7 +150,7 @@ def _tags(node: Node, key: str, reader: Reader) -> dict[str, tuple[Tag, Span]]:
         with reader.catching(written, name):
             fields = values.mapping(written, name)
             reader.expect_only(fields, Tag._fields, "a tag")
-            values.require(fields, f"the tag {quoted(name)}", fields={"start": "0", "end": "0"})
+            values.require(fields, f"the tag {quoted(name)}", examples={"start": "0", "end": "0"})
             start = values.integer(fields, "start", least=0)
             loop, repeat = _looping(fields, reader)
             fps = reader.optional(fields, "fps", read_fps)
@@ -178,7 +178,7 @@ def _cycles(node: Node, key: str, default_duration: int, reader: Reader) -> list
     written = [node[key]] if isinstance(node[key], Node) else values.mappings(node, key)
     for cycle in written:
         reader.expect_only(cycle, CYCLE_FIELDS, "a palette cycle")
-        values.require(cycle, "this palette cycle", fields={"tokens": '["a token", "another"]'})
+        values.require(cycle, "this palette cycle", examples={"tokens": '["a token", "another"]'})
         tokens = [Reference(values.token_name(text), span) for text, span in values.texts(cycle, "tokens")]
         if not tokens:
             raise values.wrong(cycle, "tokens", "the names of one token or more")

@@ -46,7 +46,8 @@ def read_composition(node: Node, name: str, reader: Reader) -> CompositionDef:
     reader.sprite = name  # The reader puts this name on its findings.
     reader.expect_only(node, FIELDS, "a composition")
     if "base" not in node:
-        values.require(node, f"composition {quoted(name)}", fields={"layers": '[{ sprite: "hero", x: 0, y: 0 }]'})
+        example_layers = '[{ sprite: "hero", x: 0, y: 0 }]'
+        values.require(node, f"composition {quoted(name)}", examples={"layers": example_layers})
     size = read_size(node, "size") if "size" in node else None
     cell = read_size(node, "cell_size") if "cell_size" in node else (1, 1)
     base = reader.optional(node, "base", reference)

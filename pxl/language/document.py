@@ -37,7 +37,7 @@ class ImportDef:
 
 def _read_import(node: Node, name: str, reader: Reader) -> ImportDef:
     reader.expect_only(node, IMPORT_FIELDS, "an import", unsupported=["transforms"])
-    values.require(node, "this import", fields={"from": '"./another-file"'})
+    values.require(node, "this import", examples={"from": '"./another-file"'})
     alias = reference(node, "as") if "as" in node else None
     if alias and (":" in alias.name or "/" in alias.name):
         raise values.wrong(node, "as", 'a name without ":" or "/"')
@@ -121,6 +121,7 @@ def read_document(source: Source) -> Document:
     document.findings += _shadowed_pictures(document)
     if not (document.nodes or document.findings or document.lost):
         advice = "write a palette or a sprite, or delete the file"
+        # The rule `empty_region` covers an empty file too.
         document.findings.append(Finding("empty_region", Span(source), "this file holds no objects", advice))
     return document
 
@@ -154,7 +155,7 @@ def _object_name(node: Node, kind: str) -> str:
         return str(node.start)  # An import has no name, so its offset is its key.
     if kind == "palette" and "name" not in node:
         return ""
-    values.require(node, f"this {kind}", fields={"name": '"hero"'})
+    values.require(node, f"this {kind}", examples={"name": '"hero"'})
     return values.text(node, "name")
 
 

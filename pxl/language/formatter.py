@@ -16,7 +16,7 @@ from pxl.language.parser import parse, words
 _INTEGER = re.compile("-?[0-9]+")
 # A few integers that are already written as pxl would write them. Most points are.
 _FORMATTED_POINT = re.compile(rf"\[-?[0-9]+(?:, -?[0-9]+){{0,{UNBROKEN_INTEGERS - 1}}}\]")
-_GAP = re.compile(r"\n[^\S\n]*\n")
+_EMPTY_LINE = re.compile(r"\n[^\S\n]*\n")
 _OBJECT_END = re.compile(r"(?<=\n}\n)\n")  # The empty line after an object that takes several lines.
 _OBJECTS_SAMPLED = 16
 _LAYOUT_REMOVED = str.maketrans("", "", " \t\r\n,")
@@ -36,7 +36,7 @@ class _Element(NamedTuple):
 
     @property
     def after_gap(self) -> bool:
-        return bool(_GAP.search(self.space))
+        return bool(_EMPTY_LINE.search(self.space))
 
 
 def _read_elements(syntax: Syntax) -> list[_Element]:
@@ -75,8 +75,10 @@ class _Walker:
     def _layout_of(self, value: Any, span: Span) -> Group | str:
         """Return a Group for an object or a list, and the text itself for a value that is never broken."""
         has_comments = self.comments and self.comments[0].start < span.end
-        is_plain = not (has_comments or self.overwritten or _GAP.search(self.text, span.start, span.end))
-        if is_plain or not isinstance(value, Node | list):
+        file_repeats_keys = bool(self.overwritten)
+        needs_care = has_comments or file_repeats_keys or _EMPTY_LINE.search(self.text, span.start, span.end)
+        can_be_broken = isinstance(value, Node | list)
+        if not (needs_care and can_be_broken):
             return self._plain_layout_of(value, span.start, span.end)
         after_bracket = span.start + 1
         if isinstance(value, Node):
@@ -230,8 +232,8 @@ def formatted_like(edited: str, original: str, parsed: Syntax | None = None) -> 
         return _laid_out(edited, one_line)
     unchanged = set(old_objects)
     values = parsed.values if parsed and not (parsed.errors or parsed.repeats) else []
-    nodes = {f"{text_of(span)}\n": value for value, span in values if isinstance(value, Node)}
-    objects = _OBJECT_END.split(edited)
+    objects = _OBJECT_END.split(edited)  # Each text keeps the line break after its closing brace.
+    nodes = {text_of(span) + "\n": value for value, span in values if isinstance(value, Node)}
     return "\n".join(text if text in unchanged else _laid_out(text, one_line, nodes.get(text)) for text in objects)
 
 
@@ -252,7 +254,10 @@ def _content(syntax: Syntax) -> tuple[list[str], str]:
 
 
 def _format_keeping_ignores(syntax: Syntax, one_line: bool) -> Formatted:
-    """Format a file. Where that changes what an ignore comment covers, keep that object as written and try again."""
+    """Format a file. Where that changes what an ignore comment covers, keep that object as written and try again.
+
+    The result lists the ignore comments whose objects were kept so.
+    """
     original = syntax.source.text
     elements = _read_elements(syntax)
     scopes = _ignore_scopes(syntax)
@@ -267,9 +272,10 @@ def _format_keeping_ignores(syntax: Syntax, one_line: bool) -> Formatted:
             break
         newly_changed = set(changed).difference(held)
         if not newly_changed:  # Keeping those objects did not help, so the whole file stays as written.
-            return Formatted(original, [scope.comment for scope in changed])
+            return Formatted(original, held=[scope.comment for scope in changed])
         held += [scope for scope in changed if scope in newly_changed]
-    return Formatted(text, list(dict.fromkeys(scope.comment for scope in held)))
+    distinct_comments = dict.fromkeys(scope.comment for scope in held)  # A comment has a scope for each of its rules.
+    return Formatted(text, held=list(distinct_comments))
 
 
 def _ignore_scopes(syntax: Syntax) -> list[_IgnoreScope]:
@@ -301,8 +307,9 @@ def _file_text(elements: list[_Element], original: str, held: list[_IgnoreScope]
     copied_blocks: set[int] = set()
     for scope in held:
         start, end = min(scope.start, scope.comment.start), max(scope.end, scope.comment.end)
-        overlapping_blocks = range(bisect_left(ends, start), bisect_left(starts, end))
-        copied_blocks.update(overlapping_blocks)
+        first_block = bisect_left(ends, start)  # The blocks before this one end before the scope starts.
+        stop_block = bisect_left(starts, end)  # From this one on, the blocks start after the scope ends.
+        copied_blocks.update(range(first_block, stop_block))
     texts: list[str] = []
     follows_value = False
     for index, block in enumerate(blocks):
@@ -320,10 +327,12 @@ def _file_text(elements: list[_Element], original: str, held: list[_IgnoreScope]
 def _block_text(elements: list[_Element], original: str, one_line: bool) -> str:
     """Lay out top-level elements that shared a line. Each value starts a new line, and comments stay beside it."""
     text = ""
+    break_after_value = "\n" if one_line else "\n\n"  # With `one_line`, each object is one line, and none is set apart.
     line_has_value = after_line_comment = False
     for element, following in zip(elements, [*elements[1:], None]):
-        if after_line_comment or (line_has_value and not element.comment):
-            text += "\n\n" if line_has_value and not one_line else "\n"
+        is_second_value = line_has_value and not element.comment
+        if after_line_comment or is_second_value:
+            text += break_after_value if line_has_value else "\n"
             line_has_value = False
         elif text:
             text += " "

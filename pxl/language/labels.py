@@ -27,18 +27,18 @@ class LabelsDef:
 
 
 def read_labels(node: Node, name: str, reader: Reader) -> LabelsDef:
-    values.require(node, "these labels", fields={"version": str(VERSION)})
+    values.require(node, "these labels", examples={"version": str(VERSION)})
     if values.integer(node, "version") != VERSION:
         message = f"these labels have version {node['version']}, and this pxl reads version {VERSION}"
         raise PxlError(message, "upgrade pxl", span=node.value_span("version"))
     reader.expect_only(node, FIELDS, "a labels object")
-    values.require(node, "these labels", {"images": '["hero.png"]'})
+    values.require(node, "these labels", examples={"images": '["hero.png"]'})
     images = [path.replace("\\", "/") for path, _ in values.texts(node, "images")]
     span = values.head_span(node)
     if "swap_of" in node:
         colors = _swap_colors(values.mapping(node, "colors")) if "colors" in node else {}
         return LabelsDef(name, span, images, swap_of=reference(node, "swap_of"), colors=colors)
-    values.require(node, "these labels", {"palette": '"hero"'})
+    values.require(node, "these labels", examples={"palette": '"hero"'})
     confidence_table = values.mapping(node, "confidence") if "confidence" in node else Node()
     confidence = {token: values.fraction(confidence_table, token) for token in confidence_table}
     return LabelsDef(name, span, images, palette=reference(node, "palette"), confidence=confidence)

@@ -13,6 +13,8 @@ _ALWAYS_BROKEN = frozenset({"colors", "roles", "relationships", "regions", "map"
 _LINE_PER_ITEM = frozenset({"map", "grid", "images"})
 # A list of up to this many integers, such as a point or a rect, is never broken.
 UNBROKEN_INTEGERS = 4
+_BRACKETS_WIDTH = {"{}": len("{  }"), "[]": len("[]")}  # Braces have a space inside each of them.
+_COMMA_WIDTH = len(", ")
 _BARE_KEY = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")
 _UNWRITABLE = re.compile("[\u2028\u2029\ud800-\udfff]")
 
@@ -66,9 +68,10 @@ class Group:
         self.brackets = brackets
         self.parts = parts
         self.can_be_flat = True  # A comment that ends its line makes this false.
-        # The loop adds 2 to each entry for the ", " after it. For the last entry, those 2 stand for the brackets.
-        # So the width starts at 2 only for the spaces inside braces, or for the brackets of an empty list.
-        self.width = 2 if brackets == "{}" or not parts else 0
+        if parts:  # The loop counts a comma after every entry, but the last entry has none.
+            self.width = _BRACKETS_WIDTH[brackets] - _COMMA_WIDTH
+        else:
+            self.width = len(brackets)
         for part in parts:  # Adding WIDTH makes the group too wide for any line, so that it is broken.
             if isinstance(part, Comment):
                 self.width += WIDTH
@@ -76,9 +79,9 @@ class Group:
                 continue
             value = part.value
             if isinstance(value, str):
-                self.width += WIDTH if "\n" in value else len(value) + 2
+                self.width += WIDTH if "\n" in value else len(value) + _COMMA_WIDTH
             else:
-                self.width += WIDTH if _needs_line_per_item(part) else value.width + 2
+                self.width += WIDTH if _needs_line_per_item(part) else value.width + _COMMA_WIDTH
                 self.can_be_flat &= value.can_be_flat
             if part.key or part.before:
                 self.width += len(part.head)
@@ -100,13 +103,13 @@ class Group:
             return f"[{text}]"
         return "{" + padding + text + padding + "}" if text else "{}"
 
-    def text(self, indent: str, used: int = 0, *, breaks: bool = False, is_top: bool = False) -> str:
-        """Lay the group out on a line that already holds `indent` and `used` more characters.
+    def text(self, indent: str, used_columns: int = 0, *, force_break: bool = False, is_top: bool = False) -> str:
+        """Lay the group out on a line that already holds `indent` and `used_columns` more characters.
 
-        With `breaks`, or at the top level of a file (`is_top`), each entry takes a line of its own.
+        With `force_break`, or at the top level of a file (`is_top`), each entry takes a line of its own.
         """
-        must_break = breaks or is_top
-        fits = self.can_be_flat and len(indent) + used + self.width < WIDTH
+        must_break = force_break or is_top
+        fits = self.can_be_flat and len(indent) + used_columns + self.width < WIDTH
         if not self.parts or (fits and not must_break):
             return self.flat()
         inner_indent = indent + "  "
@@ -134,7 +137,7 @@ class Group:
 
     def _entry_text(self, entry: Entry, indent: str, is_top: bool) -> str:
         head, value = entry.head, entry.value
-        if entry.between:  # Unlike in `entry.head`, a // comment must be followed by a new line.
+        if entry.between:  # `entry.head` puts these comments on one line, where a // comment would hide the value.
             head = f"{entry.before}{entry.key}: "
             for comment in entry.between:
                 head += f"{comment}\n{indent}" if comment.startswith("//") else f"{comment} "
@@ -142,10 +145,10 @@ class Group:
             return head + value
         if entry.keeps_line and value.can_be_flat:
             return head + value.flat()
-        breaks = _needs_line_per_item(entry) or (is_top and entry.name in _ALWAYS_BROKEN)
+        force_break = _needs_line_per_item(entry) or (is_top and entry.name in _ALWAYS_BROKEN)
         # A file may wrap its objects in one list. Those objects still count as being at the top level.
         is_top_object = is_top and self.brackets == "[]" and value.brackets == "{}"
-        return head + value.text(indent, used=len(head), breaks=breaks, is_top=is_top_object)
+        return head + value.text(indent, used_columns=len(head), force_break=force_break, is_top=is_top_object)
 
 
 class Rows(Group):
@@ -164,7 +167,7 @@ class Rows(Group):
             return [cls(template, rows)]
         return [Raw(template % tuple(row)) for row in rows.tolist()]
 
-    def text(self, indent: str, used: int = 0, *, breaks: bool = False, is_top: bool = False) -> str:
+    def text(self, indent: str, used_columns: int = 0, *, force_break: bool = False, is_top: bool = False) -> str:
         separator = f",\n{indent}"
         numbers = tuple(self.rows.ravel().tolist())
         if self.template.startswith("{"):  # Objects take a line each.
@@ -172,7 +175,8 @@ class Rows(Group):
         # Points are written on one long line, which is then cut after the last point that fits on each line.
         long_line = (f"{self.template}, " * len(self.rows)) % numbers
         room = max(1, WIDTH - len(indent) - len("],"))
-        points_that_fit = rf".{{1,{room}}}\]"  # Up to `room` characters, and then the bracket that closes a point.
+        up_to_room_characters = ".{1," + str(room) + "}"
+        points_that_fit = up_to_room_characters + r"\]"  # The bracket closes a point.
         one_point = r".+?\]"  # A line takes one point even if it does not fit.
         return separator.join(re.findall(f"({points_that_fit}|{one_point}), ", long_line))
 
@@ -212,16 +216,16 @@ def member_text(key: str, value: Any, indent: str) -> str:
         comment = f" {_comment_text(value)}"
         value = value.value
     head = f"{key_text(key)}: "
-    return f"{head}{value_text(value, indent, used=len(head))},{comment}"
+    return f"{head}{value_text(value, indent, used_columns=len(head))},{comment}"
 
 
-def value_text(value: Any, indent: str, used: int = 0, *, breaks: bool = False) -> str:
+def value_text(value: Any, indent: str, used_columns: int = 0, *, force_break: bool = False) -> str:
     """
     >>> print(value_text({"rect": [0, 1, 2, 3], "adjacent-to": "skin"}, ""))
     { rect: [0, 1, 2, 3], "adjacent-to": "skin" }
     """
     layout = _layout_of(value)
-    return layout if isinstance(layout, str) else layout.text(indent, used, breaks=breaks)
+    return layout if isinstance(layout, str) else layout.text(indent, used_columns, force_break=force_break)
 
 
 def one_line(value: Any) -> str:

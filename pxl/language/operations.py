@@ -111,7 +111,7 @@ def read_operations(node: Node, reader: Reader) -> list[Operation]:
 def _operation(item: Any, span: Span, reader: Reader) -> Operation:
     given: dict[str, Any]
     if isinstance(item, Node):
-        values.require(item, "this transform", {"op": '"mirror-h"'})
+        values.require(item, "this transform", examples={"op": '"mirror-h"'})
         name = _canonical_name(values.text(item, "op"), reader)
         reader.expect_only(item, ["op", *argument_keys(name)], f"the transform {quoted(name)}")
         given = item

@@ -27,7 +27,7 @@ _HIGHLIGHT_SHIFT = Shift(hue=-5, saturation=-10, lightness=12)
 def read_palette(node: Node, name: str, reader: Reader) -> Palette:
     reader.expect_only(node, FIELDS, "a palette")
     if "ramps" not in node:
-        values.require(node, f"palette {quoted(name)}", {"colors": '{ skin: "#ffd5b4" }'})
+        values.require(node, f"palette {quoted(name)}", examples={"colors": '{ skin: "#ffd5b4" }'})
     builder = _Builder(reader)
     builder.read(reader.optional_mapping(node, "colors"), reader.optional_mapping(node, "ramps"))
     meaning = read_meaning(node, reader)
@@ -161,7 +161,7 @@ class _Builder:
     def _read_colors(self, node: Node) -> dict[str, tuple[str, Shift]]:
         """Read the colours. Returns the parent and the shift of each derived colour, which is worked out later."""
         derived = {}
-        for key, value in node.items():
+        for key, written in node.items():
             if key.startswith("--"):
                 continue
             token, span = token_name(key), node.key_span(key)
@@ -170,13 +170,13 @@ class _Builder:
                 notes = ((self.spans[token], "first here"),)
                 self.reader.findings.append(Finding("duplicate_key", span, message, notes=notes))
             self.spans[token] = span
-            if isinstance(value, Node):
+            if isinstance(written, Node):
                 self.colors[token] = MAGENTA  # This stays if the colour cannot be derived.
                 with self.reader.catching(node, key):
-                    self.reader.expect_only(value, STEP_FIELDS, "a derived colour")
-                    values.require(value, f"the colour {quoted(token)}", {"from": '"another token"'})
-                    parent = values.token(value, "from")
-                    derived[token] = parent, self._shift(value, "shift", default=Shift())
+                    self.reader.expect_only(written, STEP_FIELDS, "a derived colour")
+                    values.require(written, f"the colour {quoted(token)}", examples={"from": '"another token"'})
+                    parent = values.token(written, "from")
+                    derived[token] = parent, self._shift(written, "shift", default=Shift())
             else:
                 self.colors[token] = self._color(node, key)
         return derived
@@ -201,7 +201,7 @@ class _Builder:
     def _read_ramp(self, ramp: Node, name: str, span: Span) -> list[str]:
         """Add the tokens of a ramp, from darkest to lightest, and return their names."""
         self.reader.expect_only(ramp, RAMP_FIELDS, "a ramp")
-        values.require(ramp, f"the ramp {quoted(name)}", {"base": '"#4080c0"'})
+        values.require(ramp, f"the ramp {quoted(name)}", examples={"base": '"#4080c0"'})
         steps = values.integer(ramp, "steps", least=1) if "steps" in ramp else 3
         color_count = len(self.colors) - 1 if "_" in self.colors else len(self.colors)  # "_" is not counted.
         if color_count + steps > limits.COLORS:

@@ -26,9 +26,9 @@ _PLAIN_MEMBER = re.compile(
     r'(?P<key>"[^"]*+"|[\w$]++) *+: *+(?:(?P<string>"[^"]*+")|(?P<integer>-?\d++)'
     r'|(?P<integers>\[[-\d\s,\[\]]*\])|(?P<object>\{(?:[^"}]++|"[^"]*+")*+\}))'
 )
-# The terminals to leave out of a scanner, so that it reads one member, or one word, at a time.
-_STEPWISE = ("PLAIN_MEMBERS",)
-_WORDWISE = (*_STEPWISE, "PLAIN_OBJECT", "PLAIN_KEY", "INTEGERS")
+# These terminals each match several members, or several words, at once.
+_MULTI_MEMBER_TERMINALS = ("PLAIN_MEMBERS",)
+_MULTI_WORD_TERMINALS = (*_MULTI_MEMBER_TERMINALS, "PLAIN_OBJECT", "PLAIN_KEY", "INTEGERS")
 
 
 @dataclass(slots=True)
@@ -131,9 +131,14 @@ def _scanner(without: tuple[str, ...] = ()) -> re.Pattern[str]:
     return re.compile(rf"(?:{space})?(?:{choices}|(?P<END>\Z)|(?P<UNKNOWN>[\s\S]))")
 
 
+def _careful_scanner() -> re.Pattern[str]:
+    """Return a slower scanner that reads one member at a time, so that an error is found at its exact place."""
+    return _scanner(without=_MULTI_MEMBER_TERMINALS)
+
+
 def terminals(text: str) -> Iterator[tuple[str, str, int]]:
     """Yield the name, the text and the offset of each terminal. The text need not parse."""
-    for match in _scanner(without=_WORDWISE).finditer(text):
+    for match in _scanner(without=_MULTI_WORD_TERMINALS).finditer(text):
         kind = match.lastgroup
         if kind and kind != "END":
             yield kind, match[kind], match.start(kind)
@@ -158,7 +163,7 @@ def _read(syntax: Syntax, position: int, scanner: re.Pattern[str], *, one_value:
         for match in scanner.finditer(source.text, position):
             kind: Any = match.lastgroup
             start, end = match.span(kind)
-            value: Any = syntax  # A bracket carries the Syntax, because that is how `_Builder` gets it.
+            value: Any = syntax  # Only punctuation keeps this value. `_Builder` gets the Syntax from a bracket.
             if kind == "PLAIN_MEMBERS":
                 value = _plain_members(syntax, start, end)
             elif kind == "PLAIN_KEY":
@@ -209,13 +214,13 @@ def parse(source: Source) -> Syntax:
     """Read a stream of JSON5 values. After a syntax error, only the object that holds it is lost."""
     syntax = Syntax(source)
     try:
-        values = _read(syntax, 0, _scanner())
+        values = _read(syntax, position=0, scanner=_scanner())
     except PxlError:
         syntax = Syntax(source)  # Forget what the failed attempt recorded.
         values = _recover(syntax)
         if not syntax.errors:  # Each object is sound, so the mistake is between them. Read them together to find it.
             try:
-                _read(Syntax(source), 0, _scanner(without=_STEPWISE))
+                _read(Syntax(source), position=0, scanner=_careful_scanner())  # Only its error is wanted.
             except PxlError as error:
                 syntax.errors = [error.finding(fallback=Span(source))]
     syntax.values = [(lexeme.value, lexeme.span(source)) for lexeme in values]
@@ -228,7 +233,7 @@ def _recover(syntax: Syntax) -> list[Lexeme]:
     values: list[Lexeme] = []
     is_in_list = False  # The objects of a file may be wrapped in one list.
     position = 0
-    while match := _scanner(without=_STEPWISE).match(source.text, position):
+    while match := _careful_scanner().match(source.text, position):
         kind: Any = match.lastgroup
         if kind == "END":
             break
@@ -252,7 +257,7 @@ def _read_or_skip(syntax: Syntax, start: int, values: list[Lexeme]) -> int:
     """Add the value at `start` to `values`, or report its error. Returns the offset at which to read on."""
     repeat_count = len(syntax.repeats)
     try:
-        values += _read(syntax, start, _scanner(without=_STEPWISE), one_value=True)
+        values += _read(syntax, start, _careful_scanner(), one_value=True)
     except PxlError as error:
         del syntax.repeats[repeat_count:]  # Forget the repeated keys of the object that is skipped.
         return _skip_object(syntax, start, error)
@@ -267,8 +272,10 @@ def _skip_stray_text(syntax: Syntax, found: Span, previous_end: int, values: lis
         if error:
             faulty_object = values.pop()
             return _skip_object(syntax, faulty_object.start, error)
-    empty_span = Span(syntax.source, found.start, found.start)
-    return _skip_object(syntax, found.start, explain(found, previous=empty_span, opened=[]))
+    # Between objects, there is no previous word to blame and no bracket is open.
+    no_previous_word = Span(syntax.source, found.start, found.start)
+    stray_error = explain(found, previous=no_previous_word, opened=[])
+    return _skip_object(syntax, found.start, stray_error)
 
 
 def _skip_object(syntax: Syntax, start: int, error: PxlError) -> int:

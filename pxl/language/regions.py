@@ -258,18 +258,20 @@ def _shape(
     fields: dict[str, Any] = {}
     for key in node:
         if key in _MODIFIERS:
-            field, read, partners = _MODIFIERS[key]
+            field, read_simple, partners = _MODIFIERS[key]
             if partners and not any(_is_in_effect(partner, node, kind) for partner in partners):
                 _report_no_effect(node, key, f"without {' or '.join(map(quoted, partners))}", "remove it", reader)
+            elif read_simple:
+                fields[field] = read_simple(node, key)
             else:
-                fields[field] = read(node, key) if read else _compound_modifier(node, key, needs, reader)
+                fields[field] = _compound_modifier(node, key, needs, reader)
         elif key != kind and key in SHAPES:
             _report_no_effect(node, key, f"beside {quoted(kind)}", "to draw both, list them in union: [ ... ]", reader)
         elif is_nested and key in REGION_ONLY:
             _report_no_effect(node, key, "inside another shape", "move it out to the region", reader)
     value: Any = None
-    if read := SHAPES.get(kind):
-        value = read(node, kind)
+    if read_shape := SHAPES.get(kind):
+        value = read_shape(node, kind)
     elif kind != "nothing":  # A union, a base or an intersection is made of other shapes.
         inner_nodes = [values.mapping(node, kind)] if kind == "base" else values.mappings(node, kind)
         value = [_shape(inner, needs, reader) for inner in inner_nodes]
@@ -291,8 +293,9 @@ def _compound_modifier(node: Node, key: str, needs: dict[str, Span], reader: Rea
     """Read `subtract`, `seed` or `jitter`, whose reading needs more than a node and a key."""
     if key == "subtract":
         return [_shape(inner, needs, reader) for inner in values.mappings(node, key)]
-    if key == "seed":  # A fill's seed is a pixel, and a jitter's is a number. If the shape has both, a list is a pixel.
-        is_pixel = "fill" in node and (isinstance(node[key], list) or "jitter" not in node)
+    if key == "seed":  # A fill's seed is a pixel, and a jitter's is a number.
+        has_both = "fill" in node and "jitter" in node
+        is_pixel = isinstance(node[key], list) if has_both else "fill" in node
         return values.pair(node, key) if is_pixel else values.integer(node, key, least=-(2**63), most=2**64)
     jitter = values.mapping(node, key)
     reader.expect_only(jitter, ("x", "y"), "jitter")

@@ -112,9 +112,9 @@ class SpriteEditor:
             self.names.add(token)
         else:
             self.editor.put(node, "token", token)
-        if region.role:  # The new token's role replaces the region's own. That role gave it its z, so z is written.
-            self.editor.remove(node, "role")
-            self.editor.put(node, "z", region.z)
+        if region.role:
+            self.editor.remove(node, "role")  # The region takes the role of its new token.
+            self.editor.put(node, "z", region.z)  # A role sets the default paint order, so the old order is written.
 
     def _paint_map(self, masks: Mapping[str, Mask]) -> None:
         """Write each token into the rows of the sprite's map, and add it to the legend if it is not there."""

@@ -102,7 +102,7 @@ def _set_picture_fields(sprite: SpriteDef, node: Node, reader: Reader) -> None:
     if "map" in node:
         sprite.map = _read_map(node)
     elif "source" not in node:
-        values.require(node, owner, {"size": "[16, 16]"})
+        values.require(node, owner, examples={"size": "[16, 16]"})
         if "legend" in node:
             reader.report("unknown_field", node.key_span("legend"), '"legend" has no effect without "map"')
         if "regions" not in node and "background" not in node:
@@ -118,7 +118,7 @@ def _set_picture_fields(sprite: SpriteDef, node: Node, reader: Reader) -> None:
 def _borders(node: Node, key: str, reader: Reader) -> Borders:
     written = values.mapping(node, key)
     reader.expect_only(written, Borders._fields, "a nine-slice")
-    values.require(written, "this nine-slice", fields=dict.fromkeys(Borders._fields, "2"))
+    values.require(written, "this nine-slice", examples=dict.fromkeys(Borders._fields, "2"))
     return Borders(*(values.integer(written, side, least=0) for side in Borders._fields))
 
 
@@ -138,7 +138,7 @@ def read_boxes(node: Node, key: str, reader: Reader) -> dict[str, tuple[int, int
         if boxes[name] is not None:
             box = values.mapping(boxes, name)
             reader.expect_only(box, ("x", "y", "w", "h"), "a box")
-            values.require(box, f"the box {quoted(name)}", fields=dict.fromkeys("xywh", "0"))
+            values.require(box, f"the box {quoted(name)}", examples=dict.fromkeys("xywh", "0"))
             x, y = values.integer(box, "x"), values.integer(box, "y")
             found[name] = x, y, values.integer(box, "w", least=0), values.integer(box, "h", least=0)
     return found
@@ -159,7 +159,7 @@ def key_length_of(legend: Node) -> int:
 
 
 def _read_map(node: Node) -> CharacterMap:
-    values.require(node, "a sprite with a map", {"legend": '{ o: "outline" }'})
+    values.require(node, "a sprite with a map", examples={"legend": '{ o: "outline" }'})
     legend = values.mapping(node, "legend")
     located_rows = values.texts(node, "map")
     rows = [row for row, _ in located_rows]
@@ -225,9 +225,9 @@ def read_variant(node: Node, name: str, reader: Reader) -> VariantDef:
     reader.sprite = name
     owner = f"variant {quoted(name)}"
     reader.expect_only(node, VARIANT_FIELDS, "a variant")
-    values.require(node, owner, {"base": '"the name of a sprite"'})
+    values.require(node, owner, examples={"base": '"the name of a sprite"'})
     if "transform" not in node:  # A variant must change something.
-        values.require(node, owner, {"palette": '{ skin: "#8d5524" }'})
+        values.require(node, owner, examples={"palette": '{ skin: "#8d5524" }'})
     base = reference(node, "base")
     colors = node.get("palette")
     if colors is not None and not isinstance(colors, Node):

@@ -60,7 +60,7 @@ class StateRulesDef:
 
 def read_state_rules(node: Node, name: str, reader: Reader) -> StateRulesDef:
     reader.expect_only(node, FIELDS, "a set of state rules")
-    values.require(node, f"state rules {quoted(name)}", {"rules": '{ ".hurt [role=fill]": { color: "red" } }'})
+    values.require(node, f"state rules {quoted(name)}", examples={"rules": '{ ".hurt [role=fill]": { color: "red" } }'})
     rules = []
     written = node["rules"]
     if isinstance(written, Node):  # The rules are either { selector: effects } or [{ selector, apply }].
@@ -70,7 +70,9 @@ def read_state_rules(node: Node, name: str, reader: Reader) -> StateRulesDef:
     else:
         for rule in values.mappings(node, "rules"):
             reader.expect_only(rule, RULE_FIELDS, "a state rule")
-            values.require(rule, "this state rule", {"selector": '".hurt [role=fill]"', "apply": '{ color: "red" }'})
+            values.require(
+                rule, "this state rule", examples={"selector": '".hurt [role=fill]"', "apply": '{ color: "red" }'}
+            )
             with reader.catching(rule, "selector"):
                 selector, span = reference(rule, "selector")
                 rules.append(_rule(selector, span, values.mapping(rule, "apply"), reader))

@@ -131,7 +131,7 @@ def _indent(text: str, at: int) -> int | None:
 class _Brace(NamedTuple):
     span: Span
     line: int
-    indent: int  # The indent of the line on which its object opens.
+    object_indent: int  # The indent of the line on which its object opens.
 
 
 def unbalanced(source: Source, start: int, end: int) -> PxlError | None:
@@ -148,19 +148,19 @@ def unbalanced(source: Source, start: int, end: int) -> PxlError | None:
         if match["indent"] is not None:  # A new line begins.
             line += 1
             indent = len(match["indent"])
-            if suspect and indent > suspect.indent:  # This line is indented as if the object were still open.
+            if suspect and indent > suspect.object_indent:  # This line is indented as if the object were still open.
                 return _error(suspect.span, 'this "}" is one too many', "remove it")
             suspect = None
             # A line inside an object is indented deeper than the object. Only its closing brace may be level with it.
             begins_with_closer = source.text[match.end()] == "}"
             min_extra_indent = 0 if begins_with_closer else 1
-            if opened and indent < opened[-1].indent + min_extra_indent:
+            if opened and indent < opened[-1].object_indent + min_extra_indent:
                 advice = f'add a "}}" before line {source.line_at(match.end())}'
                 return _error(opened[-1].span, 'this "{" is never closed', advice)
         elif match.group() == "{":
             opened.append(_Brace(span, line, indent))
         elif match.group() == "}" and opened:
             opening = opened.pop()
-            is_too_deep = opening.line < line and indent > opening.indent
-            suspect = _Brace(span, line, opening.indent) if is_too_deep else None
+            is_too_deep = opening.line < line and indent > opening.object_indent
+            suspect = _Brace(span, line, opening.object_indent) if is_too_deep else None
     return None

@@ -47,8 +47,8 @@ class Editor:
                 start = comment.start
         return start
 
-    def put(self, node: Node, key: str, value: Any, *, breaks: bool = False) -> None:
-        """Give a member this value, adding it if the object lacks it."""
+    def put(self, node: Node, key: str, value: Any, *, force_break: bool = False) -> None:
+        """Give a member this value, adding it if the object lacks it. `force_break` gives each entry a line."""
         if key not in node:
             _, new_members = self._additions.setdefault(node.start, (node, {}))
             new_members[key] = value  # `edited` writes all the new members of an object together.
@@ -56,7 +56,9 @@ class Editor:
             key_start, _, start, end = node.places[key]
             indent = self._indent(key_start)
             self.insert(key_start, self._comments_in(start, end, indent))  # The old value's comments move above it.
-            self._edits.append((start, end, value_text(value, indent, used=start - key_start, breaks=breaks)))
+            key_width = start - key_start
+            new_text = value_text(value, indent, used_columns=key_width, force_break=force_break)
+            self._edits.append((start, end, new_text))
 
     def remove(self, node: Node, key: str) -> None:
         """Remove a member, and the comma that separates it from the others."""
@@ -98,11 +100,11 @@ class Editor:
         """Remove text, but keep the comments in it. Lines that become empty are removed too."""
         indent = self._indent(start)
         comments = self._comments_in(start, end, indent)
-        previous_line_end = start - len(indent) - 1
-        begins_line = self.text.startswith(f"\n{indent}", max(0, previous_line_end))
+        line_opening = f"\n{indent}"
+        begins_line = self.text.endswith(line_opening, 0, start)
         ends_line = self.text.startswith("\n", end)
         if begins_line and ends_line and not comments:
-            start = previous_line_end
+            start -= len(line_opening)
         self._edits.append((start, end, comments))  # The stretch is replaced by its own comments.
 
     def insert(self, at: int, text: str) -> None:

@@ -115,13 +115,14 @@ def rename_mentions(
         new_text = mention.before + new_name + mention.after
         region_keeps_name = mention.token in region_names and new_name in taken
         means_region = mention.use in ("region", "shape")
+        key_place = mention.member  # The object and the key, if the mention is a key. For a value, it is None.
         if means_region and region_keeps_name:
-            if mention.member:  # This is the region's own key. References from other regions stay as they are.
-                node, key = mention.member
+            if key_place:  # Only the region's own key is edited. References from other regions stay as they are.
+                node, key = key_place
                 if isinstance(node[key], Node):
                     editor.put(node[key], "token", new_name)
-        elif mention.member:  # The mention is a key, and not a value.
-            node, key = mention.member
+        elif key_place:
+            node, key = key_place
             editor.rename(node, key, new_text)
         else:
             editor.put_text(mention.span, new_text)

@@ -18,8 +18,8 @@ from pxl.semantics.palette import Relation, Relationship, Role
 
 Definition = dict[str, Any]  # A shape as source writes it, such as {"rect": [0, 0, 2, 2]}.
 # A row of pixels is held as an integer, whose bit x stands for column x.
-# A _Rect is its columns as such an integer, its top row, and the row below its bottom.
-_Rect = tuple[int, int, int]
+# A _BitRect is its columns as such an integer, its top row, and the row below its bottom.
+_BitRect = tuple[int, int, int]
 
 # Past this many pixels in its box, a shape is described by runs alone, which is many times quicker.
 _CAREFUL_UP_TO = 96 * 96
@@ -94,7 +94,7 @@ def _stroke_thickness(bits: Bits) -> int:
     return thickness if thickness and bits.mean() < 0.5 else 0
 
 
-def _take_rects(todo: set[Point], candidates: list[_Rect], height: int, *, allow_thin: bool) -> list[Sequence[int]]:
+def _take_rects(todo: set[Point], candidates: list[_BitRect], height: int, *, allow_thin: bool) -> list[Sequence[int]]:
     """Choose rectangles greedily, and remove their pixels from `todo`. Returns the x, y, width and height of each."""
     if len(todo) < _MIN_RECT_PIXELS:
         return []
@@ -117,45 +117,47 @@ def _take_rects(todo: set[Point], candidates: list[_Rect], height: int, *, allow
             # Without `allow_thin`, thin or sparse rectangles are passed over: their pixels read better as lines.
             if allow_thin or (min(w, h) > 1 and gain >= w + h):
                 chosen.append((x, y, w, h))
-                columns, _, _ = rect
-                rows[y : y + h] = [row & ~columns for row in rows[y : y + h]]  # Clear the pixels that it covers.
+                column_bits, _top, _bottom = rect
+                rows[y : y + h] = [row & ~column_bits for row in rows[y : y + h]]  # Clear the pixels that it covers.
     if chosen:
         todo -= {(x, y) for x, y in todo if not rows[y] & (1 << x)}  # These are the pixels whose bits were cleared.
     return chosen
 
 
-def _trimmed(rows: list[int], rect: _Rect) -> tuple[int, int, int, int]:
+def _trimmed(rows: list[int], rect: _BitRect) -> tuple[int, int, int, int]:
     """Return the x, y, width and height of the smallest box around the pixels of `rows` that lie in `rect`."""
     columns, top, bottom = rect
     ys = [y for y in range(top, bottom) if rows[y] & columns]
     used_columns = 0
     for y in ys:
         used_columns |= rows[y] & columns
-    lowest_bit = used_columns & -used_columns
-    left, right = lowest_bit.bit_length() - 1, used_columns.bit_length()
+    lowest_bit = used_columns & -used_columns  # A number and its negative share only their lowest set bit.
+    left = lowest_bit.bit_length() - 1  # The bit of column x has a length of x + 1.
+    right = used_columns.bit_length()
     top, bottom = ys[0], ys[-1] + 1
     return left, top, right - left, bottom - top
 
 
-def _gain(rows: list[int], rect: _Rect) -> int:
+def _gain(rows: list[int], rect: _BitRect) -> int:
     """Count the pixels of `rows` that lie in `rect`."""
     columns, top, bottom = rect
     return sum([(row & columns).bit_count() for row in rows[top:bottom]])
 
 
-def _maximal_rects(rows: list[int]) -> Iterator[_Rect]:
+def _maximal_rects(rows: list[int]) -> Iterator[_BitRect]:
     """Yield the fully set rectangles that cannot grow in any direction."""
     for top in range(len(rows)):
         shared = rows[top]  # The columns that are set in every row from top to bottom.
         above = rows[top - 1] if top else 0
         for bottom in range(top + 1, len(rows) + 1):
             below = rows[bottom] if bottom < len(rows) else 0
-            remaining = shared if shared & ~below else 0  # If every column goes on below, no rectangle ends here.
-            while remaining:
-                # Adding the lowest set bit carries through the lowest run of set bits, and so clears just that run.
-                lowest_bit = remaining & -remaining
-                run = remaining & ~(remaining + lowest_bit)
-                remaining -= run
+            ending_columns = shared & ~below
+            unvisited = shared if ending_columns else 0  # A rectangle can end here only if some column does.
+            while unvisited:  # Each pass takes the lowest run of adjacent set bits.
+                lowest_bit = unvisited & -unvisited
+                later_runs = unvisited & (unvisited + lowest_bit)  # The carry clears the lowest run.
+                run = unvisited - later_runs
+                unvisited = later_runs
                 cannot_grow = (run & ~below) and (run & ~above)  # The rows below and above each lack a column of it.
                 if cannot_grow and run.bit_count() * (bottom - top) >= _MIN_RECT_PIXELS:
                     yield run, top, bottom
@@ -291,9 +293,11 @@ def trace_regions(
         allowed[window] = needed.bits
         can_underpaint = region.token not in exact_tokens and region.role in (Role.FILL, Role.SHADOW, Role.HIGHLIGHT)
         if can_underpaint and needed.bits.size < _MAX_UNDERPAINTED:
-            may_lie_on_top = is_outline_or_anchor | (ramps == ramps[index])  # This has a bool for each region.
-            may_lie_on_top[: index + 1] = False  # Only later regions are painted over this region.
-            allowed[window] |= may_lie_on_top[region_map[window]]
+            can_hide_it = is_outline_or_anchor | (ramps == ramps[index])  # This has a bool for each region.
+            can_hide_it[: index + 1] = False  # Only later regions are painted over this region.
+            region_of_pixel = region_map[window]
+            is_hidden_pixel = can_hide_it[region_of_pixel]
+            allowed[window] |= is_hidden_pixel
         definition = trace(needed, allowed)
         allowed[window] = False
         yield index, definition

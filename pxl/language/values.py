@@ -53,9 +53,9 @@ def wrong(node: Node, key: str, wanted: str, suggestion: str | None = None) -> P
     return PxlError(message, suggestion, span=node.value_span(key))
 
 
-def require(node: Node, owner: str, fields: Mapping[str, str]) -> None:
-    """Raise an error if the object lacks one of `fields`. Each maps to an example value, which the error suggests."""
-    for key, example in fields.items():
+def require(node: Node, owner: str, examples: Mapping[str, str]) -> None:
+    """Raise an error if the object lacks a key of `examples`. The error suggests the example value of that key."""
+    for key, example in examples.items():
         if key not in node:
             raise PxlError(f"{owner} has no {quoted(key)}", f"add {key}: {example}", span=head_span(node))
 

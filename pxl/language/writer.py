@@ -154,7 +154,8 @@ def _regions_from_tokens(drawing: Drawing) -> dict[str, Any]:
 
 
 def _traced_region(region: Region, z: int, drawing: Drawing) -> dict[str, Any]:
-    fields = trace(region.shape, allowed=region.shape.window(drawing.canvas))
+    own_pixels = region.shape.window(drawing.canvas)  # The shape as an array of the canvas's size.
+    fields = trace(region.shape, allowed=own_pixels)  # The traced shape may cover no other pixel.
     if region.token != region.name:
         fields["token"] = region.token
     if region.role:

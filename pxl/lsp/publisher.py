@@ -26,15 +26,15 @@ _SEVERITIES = {
 
 
 def diagnostic(finding: Finding, places: Places) -> types.Diagnostic:
-    # Only a note in a real file can be linked to, and only those have an absolute path.
-    notes = [(span, text) for span, text in finding.notes if text and Path(span.source.name).is_absolute()]
+    # `finding.notes` are other places that bear on it, each with a text. Only a real file has an absolute path to link.
+    links = [(span, text) for span, text in finding.notes if text and Path(span.source.name).is_absolute()]
     return types.Diagnostic(
         places.range(finding.span),
         finding.with_remedy,
         _SEVERITIES[finding.severity],
         code=finding.rule,
         source="pxl",
-        related_information=[types.DiagnosticRelatedInformation(places.location(span), text) for span, text in notes],
+        related_information=[types.DiagnosticRelatedInformation(places.location(span), text) for span, text in links],
     )
 
 
@@ -87,7 +87,7 @@ class Publisher:
             self._check(changed, places)
             for path in dict.fromkeys([*places.documents, *neighbors(places.workspace, changed, places.folders)]):
                 is_unchecked = path not in checked and path != changed
-                # A file with findings is always checked, because this change may have just broken the dependency.
+                # `depends_on` misses a file whose link this change broke, so every file with findings is checked too.
                 if is_unchecked and (path in self._findings or depends_on(places.workspace, path, changed)):
                     checked.add(path)
                     self._check(path, places)
@@ -117,7 +117,8 @@ class Publisher:
         """Send the editor all the findings in one file, whichever file's check found them."""
         document = places.documents.get(path)
         all_findings = chain.from_iterable(self._findings.values())
-        findings = [finding for finding in all_findings if Path(finding.file) == path]  # Windows ignores letter case.
+        # Paths are compared, and not strings, so that letter case is ignored on Windows.
+        findings = [finding for finding in all_findings if Path(finding.file) == path]
         if document and findings:
             # A finding from another file's check may refer to an older text of this file. One with no text is kept.
             text = places.text(path)

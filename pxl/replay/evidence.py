@@ -28,7 +28,8 @@ def picture_with_evidence(replay: Replay, at: int | None = None) -> tuple[Pixels
 
     def to_final(colors: Colors) -> Colors:
         """Return what each colour becomes in the picture, or 0 for a colour that is not known."""
-        indexes = np.minimum(known_colors.searchsorted(colors), len(known_colors) - 1)
+        indexes = known_colors.searchsorted(colors)
+        indexes = np.minimum(indexes, len(known_colors) - 1)  # A colour above all known ones would index past the end.
         is_known = known_colors[indexes] == colors
         return np.where(is_known, final_colors[indexes], 0).astype(np.uint32)
 
@@ -122,6 +123,6 @@ def _wall_round_flood(change: Change, canvas: Colors) -> tuple[Box, Bits] | None
     thin = line & ~grow(block_centers, corners=True)
     if np.count_nonzero(border & thin) < _WALL_SHARE * np.count_nonzero(border):
         return None
-    # The wall takes in the line's corners, and a second row of pixels where the line has one.
-    wall = grow(border & thin, corners=True) & thin
-    return box, grow(wall) & thin
+    first_row = grow(border & thin, corners=True) & thin  # This takes in the line's corners.
+    wall = grow(first_row) & thin  # This adds a second row of pixels, where the line has one.
+    return box, wall

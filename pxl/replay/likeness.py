@@ -95,8 +95,8 @@ def _lies_on_grid(edge_counts: NDArray[np.intp], size: int) -> bool:
     return bool(edges_by_offset.max() / edge_counts.sum() >= _ON_GRID_SHARE)
 
 
-def _window_fingerprints(colors: NDArray[np.uint32], wanted: Bits, is_whole: bool) -> list[Hashes]:
-    """Return the fingerprints of the `wanted` pixels. `is_whole` says that the window holds every visible pixel."""
+def _window_fingerprints(colors: NDArray[np.uint32], wanted: Bits, holds_all_visible: bool) -> list[Hashes]:
+    """Return the fingerprints of the `wanted` pixels. `colors` is a window on the picture."""
     zoom = _zoom_of(colors)
     colors = colors[::zoom, ::zoom]
     visible = colors != 0
@@ -105,7 +105,7 @@ def _window_fingerprints(colors: NDArray[np.uint32], wanted: Bits, is_whole: boo
     detailed = wanted[::zoom, ::zoom] & visible & _is_detailed(colors)
     found = [by_color[detailed], by_shape[detailed]]
     # A tiny or plain picture has too few details, so it is also fingerprinted as a whole.
-    if is_whole and visible.any():
+    if holds_all_visible and visible.any():
         found.append(_whole_picture_fingerprints(int(by_color[visible].sum())))
         distinct_colors = np.unique(colors[visible]).astype(np.uint64)
         if len(distinct_colors) > 1:  # A shape of one colour may be a mere square, which proves nothing.
@@ -128,9 +128,9 @@ def fingerprints(pixels: Pixels, before: Pixels | None = None) -> Hashes:
     box = affected.grown(_RADIUS) & Box(0, 0, *size_of(pixels))
     wanted = Mask.filled(affected).window(box)  # For each pixel of `box`, whether it lies in `affected`.
     window = colors[box.slices]
-    is_whole = np.count_nonzero(window) == np.count_nonzero(colors)
+    holds_all_visible = np.count_nonzero(window) == np.count_nonzero(colors)  # Transparent is 0.
     exact_hash = int(picture_hash(pixels)[:16], 16)  # Sixteen hex digits are 64 bits.
-    found = [_whole_picture_fingerprints(exact_hash), *_window_fingerprints(window, wanted, is_whole)]
+    found = [_whole_picture_fingerprints(exact_hash), *_window_fingerprints(window, wanted, holds_all_visible)]
     return np.unique(np.concatenate(found))
 
 

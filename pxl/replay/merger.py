@@ -30,8 +30,9 @@ def _unrecorded_edits(merged: Replay, later: Replay) -> list[Edit]:
         canvas.play(merged, op)
     if picture_hash(canvas.pixels) == later_start_hash:
         return []
-    # If the two starts have the same size, keep any resize that was recorded in between.
-    size = canvas.size if size_of(later.start) == size_of(merged.start) else size_of(later.start)
+    size = size_of(later.start)
+    if size == size_of(merged.start):  # The two starts have the same size, so keep any resize recorded in between.
+        size = canvas.size
     first_start = resized_canvas(merged.start, *size)
     later_start = resized_canvas(later.start, *size)
     # Take the pixels of `later` only where the two starting pictures differ. Elsewhere the recorded pixels stay.

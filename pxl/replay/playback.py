@@ -45,8 +45,11 @@ class Seeker:
         can_play_on = nearest <= self.position <= target  # That is quicker than starting from the keyframe.
         if not can_play_on:
             self.position = nearest
-            pixels = self.replay.keyframes[nearest]() if last_in_file > last_saved else self._load_keyframe(nearest)
-            self._canvas = Canvas(pixels)
+            if last_in_file > last_saved:
+                load_from_file = self.replay.keyframes[nearest]
+                self._canvas = Canvas(load_from_file())
+            else:
+                self._canvas = Canvas(self._load_keyframe(nearest))
         for op in self.replay.ops(after=self.position, until=target):
             self._canvas.play(self.replay, op)
             self.position = op.number

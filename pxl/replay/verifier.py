@@ -28,7 +28,7 @@ VERSION = 1
 
 
 class Verdict(NamedTuple):
-    figures: Figures  # The op count, size, colour count and hash of the canvas at which playing stopped.
+    summary: Figures  # The op count, size, colour count and hash of the canvas at which playing stopped.
     errors: list[Finding]
 
 
@@ -47,26 +47,26 @@ def verify(
     false_claims = []
     if false_keyframes:
         false_claims.append(f"its keyframe at op {false_keyframes[0]:,} is not what its edits draw")
-    figures = figures_of(end, pixels)  # The loop has left the last canvas in `pixels`.
+    summary = figures_of(ops=end, pixels=pixels)  # The loop has left the last canvas in `pixels`.
     if replay.claims and end == len(replay):
-        false_claims += _false_claims(replay.claims, figures)
+        false_claims += _false_claims(replay.claims, actual=summary)
     errors = [] if replay.is_closed else [replace(not_closed(replay.name), promoted=True)]  # Elsewhere it only warns.
     errors += [Kind.FALSE_CLAIM.error(replay.name, text) for text in false_claims]
     difference = None if image is None else _difference(pixels, image)
     if difference:
         errors.append(Kind.PICTURE_MISMATCH.error(replay.name, difference))
-    return Verdict(figures, errors)
+    return Verdict(summary, errors)
 
 
 def _false_claims(claimed: Figures, actual: Figures) -> list[str]:
-    pairs = zip(_figures_in_words(claimed), _figures_in_words(actual))
+    pairs = zip(_in_words(claimed), _in_words(actual))
     return [f"it claims {claim}, and has {truth}" for claim, truth in pairs if claim != truth]
 
 
-def _figures_in_words(figures: Figures) -> list[str]:
-    size = "a size of {}x{}".format(*figures.size)
-    picture = f"the picture {figures.picture_sha256}"
-    return [counted(figures.ops, "op"), size, counted(figures.colors, "colour"), picture]
+def _in_words(summary: Figures) -> list[str]:
+    size = "a size of {}x{}".format(*summary.size)
+    picture = f"the picture {summary.picture_sha256}"
+    return [counted(summary.ops, "op"), size, counted(summary.colors, "colour"), picture]
 
 
 def _difference(canvas: Pixels, image: Pixels) -> str | None:

@@ -20,7 +20,7 @@ from pxl.semantics.drawing import Drawing
 
 
 class _Timeline(NamedTuple):
-    beats: list[Beat]
+    beats: list[Beat]  # A beat is the list of frames that one written frame or keyframe has become.
     loop: bool = True
     tags: Mapping[str, Tag] = {}  # Their starts and ends are indexes of beats, not of frames.
     has_keyframes: bool = False  # Whether it is made of keyframes, for which `duration` is the total time.
@@ -32,13 +32,13 @@ def animate(module: Module, written: AnimationDef, findings: list[Finding], *, p
 
     Without `poses`, keyframes show their sprites untransformed.
     """
-    animator = _Animator(findings, poses)
+    animator = _Animator(findings, applies_poses=poses)
     try:
         timeline = animator.timeline(module, written)
     except PxlError as error:
         findings.append(error.finding(written.span))
         return Animation(written.name, [], span=written.span)
-    # A beat is one written frame or keyframe, which may have become several frames or none. Tags must now count frames.
+    # A beat may have several frames or none, so tags must now count frames.
     beat_starts = [0, *accumulate(map(len, timeline.beats))]  # The index of each beat's first frame.
     tags = {}
     for name, tag in timeline.tags.items():
@@ -52,7 +52,7 @@ def animate(module: Module, written: AnimationDef, findings: list[Finding], *, p
 @dataclass
 class _Animator:
     findings: list[Finding]
-    poses: bool
+    applies_poses: bool
     pictures: dict[Drawing, None] = field(default_factory=dict)  # The pictures that the animation names, in order.
     chain: list[AnimationDef] = field(default_factory=list)  # The animation, the one it is made from, and so on.
 
@@ -69,7 +69,8 @@ class _Animator:
                     beats = reordered(beats, operation, self.findings)
             else:
                 beats = redrawn(beats, change=self._transformer(module, list(operations)))
-        if all_frames(base.beats) and not all_frames(beats):
+        frames_before, frames_after = all_frames(base.beats), all_frames(beats)
+        if frames_before and not frames_after:
             raise PxlError(f"the transform of {quoted(written.name)} leaves it no frame", "hold a frame once or more")
         for name, (tag, span) in written.tags.items():
             if tag.end < len(beats):
@@ -86,15 +87,16 @@ class _Animator:
     def _own(self, module: Module, written: AnimationDef) -> _Timeline:
         """Make the beats of an animation that has its own frames or keyframes. A missing picture leaves a gap."""
         drawings = [module.find_picture(reference, self.findings).drawing for reference in written.pictures]
-        pictures = {reference.name: drawing for reference, drawing in zip(written.pictures, drawings) if drawing}
-        self.pictures |= dict.fromkeys(pictures.values())
+        by_name = {reference.name: drawing for reference, drawing in zip(written.pictures, drawings) if drawing}
+        for drawing in by_name.values():
+            self.pictures[drawing] = None  # The dict serves as an ordered set.
         loop = written.loop is not False  # It is None if it is not written, and animations loop by default.
         if not written.keyframes:
             return _Timeline(_single_frames(drawings, written.durations), loop)
         moments_by_keyframe = moments(written.keyframes, loop=loop)
         # All the moments of one keyframe show the same sprite. A keyframe that is never seen has no moments.
-        sprites = [pictures.get(its_moments[0].sprite) if its_moments else None for its_moments in moments_by_keyframe]
-        if not self.poses:
+        sprites = [by_name.get(its_moments[0].sprite) if its_moments else None for its_moments in moments_by_keyframe]
+        if not self.applies_poses:
             durations = [sum(moment.duration for moment in its_moments) for its_moments in moments_by_keyframe]
             return _Timeline(_single_frames(sprites, durations), loop, has_keyframes=True)
         from pxl.resolve.poses import posed
@@ -126,10 +128,11 @@ class _Animator:
 
     def _with_boxes(self, beats: list[Beat], written: AnimationDef) -> list[Beat]:
         """Give each beat the boxes of its entry in `frame_metadata`."""
-        count = len(beats)
-        if beats and len(written.boxes) > count:
-            _boxes, first_extra_span = written.boxes[count]  # The entry at this index is the first that has no beat.
-            self.findings.append(out_of_range("this describes", index=count, count=count, span=first_extra_span))
+        if beats and len(written.boxes) > len(beats):
+            first_extra = len(beats)  # The index of the first entry that has no beat.
+            _boxes, span = written.boxes[first_extra]
+            # The message reads "this describes frame 4, and the animation has 4 frames".
+            self.findings.append(out_of_range("this describes", first_extra, count=len(beats), span=span))
         if written.keyframes:  # Their boxes were added before they were posed.
             return beats
         changed: list[Beat] = []

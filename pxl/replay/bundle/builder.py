@@ -100,7 +100,8 @@ class Bundler:
         """Describe a recording for the choice of what to share, and note the people whom it names."""
         for track in replay.tracks:
             if track.ops and (track.started is None or not track.times):
-                raise PxlError("it has no times, so it belongs to no day", "bundle what record or convert --git made")
+                advice = "bundle what record or convert --git made"  # `record` and `convert --git` are commands.
+                raise PxlError("it has no times, so it belongs to no day", advice)
             self._known_people.update(filter(None, [track.author, track.address]))
             for note in track.notes.values():
                 self._known_people.update(credited(note))
@@ -144,7 +145,7 @@ class Bundler:
                 writer.edit(replay.clock(op.number), authors[op.track], canvas.pixels, note)
             is_last_day = ops[-1].number == checked_ops
             if is_last_day and not is_complete:
-                writer.closed = False  # The manifests will say that a recording of this day is unfinished.
+                writer.has_unfinished_recording = True
             writer.end()
 
 

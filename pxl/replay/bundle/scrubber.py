@@ -28,7 +28,7 @@ _SHORTEST_EMBEDDED_NAME = 5  # A shorter name is too often a part of some other 
 _MATCHES_NOTHING = "(?!)"
 
 
-def _without_accents(text: str) -> str:
+def _without_case_or_accents(text: str) -> str:
     """Return the text without case and accents, which people drop when they type a name."""
     return "".join(char for char in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(char))
 
@@ -68,12 +68,13 @@ class Scrubber:
         self._handles: set[str] = set()  # These are names such as "R2" or "4711", which are not only letters.
         for person in people:
             without_domain = re.sub(r"@\S*", "", _without_invisibles(person))
-            name = _without_accents(without_domain)
+            name = _without_case_or_accents(without_domain)
             self._words.update(word for word in _WORD.findall(name) if len(word) > 1)  # Initials are skipped.
             self._handles.update(handle for handle in re.findall(r"\w+", name) if not handle.isalpha())
         # Long names are found even inside other words. So are names in scripts without case, which often lack spaces.
         long_words = {word for word in self._words if len(word) >= _SHORTEST_EMBEDDED_NAME}
-        caseless_words = {word for word in self._words if word == word.upper()}  # All the words are in lower case.
+        # The words were put in lower case above, so `upper` changes every word whose script has case.
+        caseless_words = {word for word in self._words if word == word.upper()}
         self._embedded_names = long_words | caseless_words
         self._files = _file_name_pattern(files)
 
@@ -105,8 +106,8 @@ class Scrubber:
         return "".join("<name>" if self._is_name(run) else run for run in runs)
 
     def _is_name(self, word: str) -> bool:
-        plain = _without_accents(word)
-        split_at_capitals = _without_accents(_CAMEL_CASE_BOUNDARY.sub(" ", word))
+        plain = _without_case_or_accents(word)
+        split_at_capitals = _without_case_or_accents(_CAMEL_CASE_BOUNDARY.sub(" ", word))
         parts = _WORD.findall(plain) + _WORD.findall(split_at_capitals)
         if plain in self._handles or any(part in self._words for part in parts):
             return True

@@ -79,9 +79,10 @@ def objections(replay: Replay, consent: Consent, is_vouched: bool) -> Iterator[O
         reason = "it does not say where its pixels came from, as it was never closed or an older pxl made it"
         yield Objection(reason, f"convert it from git again; or {_VOUCH}")
     for source in replay.sources or ():
+        has_known_origin = source.person or source.picture_sha256
         if source.person and not consent.covers_person(source.person, tracks):
             yield Objection(f"{source.reason}, by {source.person}, who has not opted in", f"{_ASK}; or {_VOUCH}")
-        elif not source.person and not source.picture_sha256:  # `left_out` judges those that have a picture.
+        elif not has_known_origin:
             yield Objection(source.reason, _VOUCH)
     if not all(track.author for track in tracks):
         yield Objection("it holds changes by an unknown author", _VOUCH)

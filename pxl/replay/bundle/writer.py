@@ -75,7 +75,7 @@ class BundleWriter:
         self._authors: set[str] = set()  # Of the current recording.
         self.ops = self._edits_since_census = self._last_time = 0
         self._total_pixels = 0  # The sum of the areas of all canvases so far.
-        self.closed = True  # The caller clears this if a recording that ends on this day is unfinished.
+        self.has_unfinished_recording = False  # The caller sets this, and the manifests report it.
 
     def start(self, time: int, recording: str, artwork: str, canvas: Pixels) -> None:
         patch = self._store_patch(canvas)
@@ -92,7 +92,8 @@ class BundleWriter:
         patch = self._store_patch(canvas)
         head = VERSION, self.ops, time  # Every record starts with these fields.
         self._streams["edits"].add(Edit(*head, author, *size_of(canvas), patch, partial=False))
-        self._streams["pins"].add(Pin(*head, picture_hash(canvas), sorted(self._authors)))
+        checksum = Pin(*head, picture_hash(canvas), sorted(self._authors))  # A bundle calls its checksum records pins.
+        self._streams["pins"].add(checksum)
         if note:
             self._streams["notes"].add(Note(*head, note[: limits.BUNDLE_NOTE_LENGTH]))
         if self._edits_since_census == records.CENSUS_OPS:
@@ -105,7 +106,8 @@ class BundleWriter:
 
     def close(self) -> None:
         """Write the manifests and the index."""
-        manifests = {name: stream.close(self.closed) for name, stream in self._streams.items()}
+        are_recordings_closed = not self.has_unfinished_recording
+        manifests = {name: stream.close(are_recordings_closed) for name, stream in self._streams.items()}
         bundle = Bundle(VERSION, self._project, self._day, ticks=self.ops, gaps=[], manifests=manifests, sha256="")
         bundle.sha256 = bundle.own_hash()
         _write_json(self.folder / records.INDEX, bundle)

@@ -44,28 +44,29 @@ def decompress(text: str, most: int) -> bytes:
             offset += _READ_BYTES
         table_size = len(table)
         width = table_size.bit_length()
+        if width > bit_count:
+            raise damage_error("its data is cut short")
         code = bits & ((1 << width) - 1)  # These are the lowest `width` bits.
-        # If `width` exceeds `bit_count`, the data ran out. These branches then raise nothing, so that is reported.
+        if code == _END:
+            return b"".join(parts)
         if code < _END:  # A new character follows the code.
             character_width = 16 if code == 1 else 8
             character = (bits >> width) & ((1 << character_width) - 1)
             width += character_width
-            if character > _LAST_ASCII and width <= bit_count:
+            if width > bit_count:
+                raise damage_error("its data is cut short")
+            if character > _LAST_ASCII:
                 raise damage_error("its data does not unpack to pixels")
-            entry = bytes([character & _LAST_ASCII])  # The mask matters only for data that ran out.
+            entry = bytes([character])
             table.append(entry)
         elif code < table_size:
             entry = table[code]
         elif code == table_size and previous:  # As in LZW, a code may name the word that this very step adds.
             entry = previous + previous[:1]
-        elif width <= bit_count:
+        else:
             raise damage_error("its data cannot be unpacked")
         bits >>= width
         bit_count -= width
-        if bit_count < 0:
-            raise damage_error("its data is cut short")
-        if code == _END:
-            return b"".join(parts)
         output_length += len(entry)
         if output_length > most:
             raise damage_error("its data unpacks to more than its size holds")
@@ -81,7 +82,7 @@ def _word_codes(text: bytes) -> Iterator[int]:
     extended_codes: dict[int, int] = {}  # The codes of longer words, each by its prefix's code and last character.
     next_code = _END + 1
     word = 0  # The code of the word that is being matched, or 0 at the start.
-    first_use = 0  # If that word is a character's first use, this is the negated character. Otherwise it is 0.
+    unsent_character = 0  # If that word is a character that was never yielded, this is it. Otherwise it is 0.
     for character in text:
         is_new = character not in character_codes
         if is_new:
@@ -92,13 +93,13 @@ def _word_codes(text: bytes) -> Iterator[int]:
             if longer_word := extended_codes.get(key):
                 word = longer_word
                 continue
-            yield first_use or word
+            yield -unsent_character if unsent_character else word
             extended_codes[key] = next_code
             next_code += 1
         word = character_codes[character]
-        first_use = -character if is_new else 0
+        unsent_character = character if is_new else 0
     if word:
-        yield first_use or word
+        yield -unsent_character if unsent_character else word
 
 
 def compress(text: bytes) -> str:

@@ -116,10 +116,11 @@ class Unpacked(NamedTuple):
             if isinstance(shape, PutShape):
                 edits.append(Put(shape.x, shape.y, clear_hidden_colors(words).reshape(shape.height, shape.width, 4)))
             elif isinstance(shape, DotsShape):
-                # The first half of the words holds every x and then every y. The second half holds the colours.
-                coordinates = words[: shape.count].view("<u2")  # Each takes 16 bits, little-endian.
-                xs, ys = coordinates.astype(np.int32).reshape(2, shape.count)
-                edits.append(Dots(xs, ys, clear_hidden_colors(words[shape.count :])))
+                coordinate_words, color_words = words[: shape.count], words[shape.count :]
+                # Each word holds two little-endian numbers of 16 bits. All the xs come first, and then all the ys.
+                coordinates = coordinate_words.view("<u2").ravel().astype(np.int32)
+                xs, ys = coordinates[: shape.count], coordinates[shape.count :]
+                edits.append(Dots(xs, ys, clear_hidden_colors(color_words)))
             else:
                 image_width, image_height = shape.image or (0, 0)
                 image = clear_hidden_colors(words).reshape(image_height, image_width, 4) if shape.image else None

@@ -88,8 +88,10 @@ class _Contents:
             raise PxlError("it is of no known kind")
         record = records.decoded(chunk.payload, records.RECORDS[chunk.kind])
         is_first, is_header = self.header is None, isinstance(record, Header)
-        follows_claims = self.claims is not None
-        if is_header != is_first or follows_claims:  # The header must be the first record, and the claims the last.
+        lacks_header = is_first and not is_header
+        is_second_header = is_header and not is_first
+        follows_claims = self.claims is not None  # The claims must be the last record.
+        if lacks_header or is_second_header or follows_claims:
             raise PxlError("it is out of place")
         match record:
             case Header() as header:

@@ -69,6 +69,7 @@ def _structure_signals(pixie: Strokes | History) -> Iterator[Record]:
     if resizes and len(pixie) == 1:
         _, resize = resizes[0]
         how = "with an image, as opening a file gives" if resize.image else "without an image, so not an upload"
+        # The signal has this one name whether or not the resize is an upload.
         yield _signal("single-resize-upload", f"its only op is a resize {how}")
     for number, resize in resizes:
         size = resize.size
@@ -139,13 +140,14 @@ class Scanner:
         pixie = read_pixie(data, source)
         start_size: Size | None
         if isinstance(pixie, History):
+            version = 1
             start_size, size = pixie.start_size, pixie.size
             replay = pixie.replay(source) if self.pixels else None
         else:
+            version = 0
             start_size = size_of_original()
             size = start_size or pixie.extent
             replay = pixie.replay(source, start_size, parent=None) if self.pixels else None
-        version = 1 if isinstance(pixie, History) else 0
         head = {"source": source, "format": f"pixie-v{version}", "version": version, "ops": len(pixie)}
         head |= {"size": list(size), "size_guessed": start_size is None}
         signals = [*_structure_signals(pixie), *_start_signals(start_size)]

@@ -257,7 +257,7 @@ class LabelDraft:
             self._draft.remarks.append(Remark(f"no longer names {listed(absent, most=4)}: gone", file=str(label_file)))
             absent = []
         editor, node = self._draft.editor_and_node(self._labels_object(label_file))
-        editor.put(node, "images", _image_names([*images, *absent], label_file), breaks=True)
+        editor.put(node, "images", _image_names([*images, *absent], label_file), force_break=True)
 
     def _write_sprites(self, drawings: Sequence[Drawing]) -> None:
         """Make these the file's sprites. A sprite that still shows its frame stays as it is written."""
@@ -313,7 +313,7 @@ class LabelDraft:
         self._write_image_names(file.path, images)
         if colors != draft.saved.label_files.open(file.path).colors:
             editor, node = draft.editor_and_node(self._labels_object(file.path))
-            editor.put(node, "colors", swap_color_fields(colors), breaks=True)
+            editor.put(node, "colors", swap_color_fields(colors), force_break=True)
 
 
 def _broken_by_new_poses(labelling: Labelling) -> list[Relationship]:

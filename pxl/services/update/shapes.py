@@ -81,7 +81,7 @@ def redraw(node: Node, sprite: SpriteDef, before: Drawing, after: Drawing, edito
         letter_of_token = {token_name(name): letter for letter, name in node["legend"].items() if name}
         fields = map_fields(after, letter_of_token)
         editor.put(node, "legend", fields["legend"])
-        editor.put(node, "map", fields["map"], breaks=True)
+        editor.put(node, "map", fields["map"], force_break=True)
         if "regions" in node:
             editor.remove(node, "regions")
         return
