@@ -98,9 +98,9 @@ def encode(asset: Asset, suffix: str, report: Report[Any], *, indexed: bool = Fa
             picture = with_master_palette(picture, asset.metadata.master)
         # The frames of an Aseprite picture are laid out anew, so repainting needs them as the original file has them.
         may_repaint_aseprite = suffix in LAYERED_SUFFIXES and picture.metadata.file_bytes
-        frames = _whole_frames(asset) if may_repaint_aseprite else picture.frames
+        frames_to_repaint = _frames_as_in_file(asset) if may_repaint_aseprite else picture.frames
         must_become_indexed = indexed and picture.metadata.mode != "P"  # "P" is Pillow's name for indexed.
-        data = None if must_become_indexed else repainted_file(picture.metadata, frames, suffix)
+        data = None if must_become_indexed else repainted_file(picture.metadata, frames_to_repaint, suffix)
         if data:
             files.append(Encoded(name, data))
             continue
@@ -131,7 +131,10 @@ def _source(asset: Asset, report: Report[Any]) -> str:
 
     if asset.layout.text:  # The source was edited in place, and keeps its comments and layout.
         return asset.layout.text
-    report.findings += (finding for finding in asset.layout.unwritable if finding.sprite in (None, *asset.names))
+    for finding in asset.layout.unwritable:
+        is_about_whole_file = finding.sprite is None
+        if is_about_whole_file or finding.sprite in asset.names:
+            report.findings.append(finding)
     if lost := left_out_of_source(asset):
         report.findings.append(Finding("lost_promise", Span.of_file(asset.path), lost, _KEEP_ORIGINAL))
     text = source_text(asset.drawings, asset.animations) or "\n".join(map(palette_text, asset.palettes))
@@ -142,7 +145,7 @@ def _pictures(asset: Asset, suffix: str) -> Iterator[tuple[str, Picture]]:
     """Yield the picture for each output file, with its name. The name is empty if the picture holds everything."""
     is_image, metadata = asset.layout.is_image, asset.metadata
     is_png_or_bmp = suffix in (".png", ".bmp")
-    wants_sprite_files = is_png_or_bmp and not is_image  # Source then gives its sprites, even if it has animations.
+    is_source_to_stills = is_png_or_bmp and not is_image
     is_animated = asset.animations and not asset.layout.cells  # A sheet stays one picture.
     if suffix in LAYERED_SUFFIXES:
         yield "", layered_picture(asset)
@@ -151,7 +154,7 @@ def _pictures(asset: Asset, suffix: str) -> Iterator[tuple[str, Picture]]:
         for file, drawing, file_metadata in zip(asset.layout.files, asset.drawings, metadata.files, strict=True):
             own_metadata = replace(file_metadata, palette=file_metadata.palette or metadata.palette)
             yield file.stem, still_picture(drawing, own_metadata, _with_background(asset, drawing.pixels))
-    elif is_animated and not wants_sprite_files:
+    elif is_animated and not is_source_to_stills:
         if suffix not in ANIMATION_SUFFIXES:
             raise PxlError(f"a {suffix} file cannot hold an animation", f"use {listed(ANIMATION_SUFFIXES)}")
         for animation in asset.animations:
@@ -161,11 +164,11 @@ def _pictures(asset: Asset, suffix: str) -> Iterator[tuple[str, Picture]]:
             yield name, replace(picture, frames=frames)
     elif is_image:
         yield "", still_picture(asset.drawings[0], metadata, still_image(asset))
-    else:
+    else:  # A `.pxl` file gives a picture for each sprite.
         yield from ((drawing.name, still_picture(drawing, metadata)) for drawing in asset.drawings)
 
 
-def _whole_frames(asset: Asset) -> list[Pixels]:
+def _frames_as_in_file(asset: Asset) -> list[Pixels]:
     """Return an image's frames as its file has them, so a whole sheet is a single frame."""
     if asset.layout.cells:
         return [still_image(asset)]
@@ -274,7 +277,9 @@ def layered_picture(asset: Asset) -> Picture:
     whole = Animation("", frames, tags=tags)
     limits.check_frames(len(frames), *whole.size)
     layers = {drawing: _layers(drawing, asset.metadata) for drawing in {frame.drawing for frame in frames}}
-    return replace(animated_picture(whole, asset.metadata), evidence=[layers[frame.drawing] for frame in frames])
+    frame_layers = [layers[frame.drawing] for frame in frames]
+    picture = animated_picture(whole, asset.metadata)
+    return replace(picture, evidence=frame_layers)  # A Picture keeps each frame's layers in `evidence`.
 
 
 def _layers(drawing: Drawing, metadata: Metadata) -> Evidence:

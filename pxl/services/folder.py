@@ -87,7 +87,7 @@ class Folder:
         findings = checker.check_file(path).findings
         if has_error(findings):
             return Report(None, findings)
-        return Report(None, outputs=[Output(path, data, "this text")])
+        return Report(None, outputs=[Output(path, data, origin="this text")])
 
     def commit(
         self,
@@ -132,8 +132,8 @@ class Folder:
             with report.catching(path):
                 asset = load(self.workspace, path, images, analyze=roles)
                 is_palette_name = any(palette.name == name for palette in asset.palettes)
-                # A name that only a palette has chooses nothing, so the whole file is drawn.
-                if name is not None and (name in asset.names or not is_palette_name):
+                names_only_a_palette = is_palette_name and name not in asset.names
+                if name is not None and not names_only_a_palette:
                     asset = only(asset, name)
                 # The other frames of a sequence have been loaded with this file.
                 remaining = [file for file in remaining if file not in asset.layout.files]

@@ -51,7 +51,9 @@ def import_paths(workspace: Workspace, paths: Sequence[Path], options: ImportOpt
     if options.update and options.destination.suffix in LAYERED_SUFFIXES:
         raise UsageError("it rewrites source, not an Aseprite file", "--update")
     needs_several_names = len(batch.inputs) > 1 and not palette_out
-    if options.name == "" or (options.name and needs_several_names):
+    is_name_empty = options.name == ""
+    is_one_name_too_few = options.name is not None and needs_several_names
+    if is_name_empty or is_one_name_too_few:
         raise UsageError("it must be a name, and there must be one input", "--name")
     if palette_out and (options.update or not is_source(palette_out)):
         raise UsageError("it must end in .pxl, and does not go with --update", "--palette-out")
@@ -110,9 +112,9 @@ class _Importer:
             else:
                 target = self._target(file)
                 self._add_source(asset, target, include_text(palette_path, palette_name="", source=target), report)
-        # A remark may suggest a command for one file, which would give another palette. So only its text is kept.
+        # Remarks become plain text, so that no command is offered for a single file. That would give another palette.
         if len(files) > 1:
-            report.remarks = [Remark(str(remark)) for remark in report.remarks]
+            report.remarks = [Remark(text=str(remark), flags=()) for remark in report.remarks]
         return report
 
     def _target(self, file: Input) -> Path:
@@ -144,9 +146,9 @@ class _Importer:
         """Add an asset's source, or its Aseprite file, to the report. `included` refers to a palette elsewhere."""
         with errors_located_in(asset.path):
             if target.suffix.lower() in LAYERED_SUFFIXES:
-                # An import gives a layer for each part, in place of any that the file had.
-                by_parts = replace(asset, metadata=replace(asset.metadata, file_bytes=b"", layers=()))
-                [aseprite_file] = encode(by_parts, target.suffix.lower(), report)
+                # Without the original file and its layers, `encode` makes a layer for each part.
+                bare_metadata = replace(asset.metadata, file_bytes=b"", layers=())
+                [aseprite_file] = encode(replace(asset, metadata=bare_metadata), target.suffix.lower(), report)
                 data = aseprite_file.data
             else:
                 hints, as_map = self._hints(asset), self.options.as_map
@@ -167,7 +169,9 @@ def _with_own_palette(asset: Asset, name: str | None) -> Asset:
     """Drop the tokens that only other files of the asset's character use. A given palette is kept whole."""
     shared = asset.drawings[0].palette
     given = asset.origins.given
-    if given and shared.span is given.span:  # The palette is the given one, perhaps with colours added.
+    # A copy of the given palette keeps its span, even if colours were added to it.
+    uses_given_palette = given and shared.span is given.span
+    if uses_given_palette:
         return asset
     drawn = {token for drawing in asset.drawings for token in drawing.drawn}
     used = {ancestor for token in drawn for ancestor in shared.ancestors(token)}

@@ -91,13 +91,14 @@ def label_images(
     redrawn = _wholly_redrawn(draft.workspace, characters, options) if replaces_redrawn else {}
     redrawn_images = {path_key(image) for character in redrawn for image in character.images}
     characters = [character for character in characters if path_key(character.images[0]) not in redrawn_images]
-    characters += redrawn
+    unlabelled_copies = redrawn.keys()
+    characters += unlabelled_copies
     new = []
     left_out = []
     for character in characters:
         if character.label_file:
             continue
-        if reason := _why_not_labelled(draft.workspace, character, options):
+        if reason := _reason_to_skip(draft.workspace, character, options):
             left_out.append(character)
             report.data.left_out.setdefault(reason, []).extend(character.images)
         else:
@@ -113,9 +114,10 @@ def label_images(
         swap_images.setdefault(swap.original, []).append(character.images)
     dependents = set(swaps)
     for character in _named_after_others(new):
-        # The original of a swap must be labelled first, whatever its name. A redrawn one must not read its old file.
-        if paths[character] not in swap_images and character not in redrawn:
-            dependents.add(character)
+        is_original_of_swap = paths[character] in swap_images
+        if is_original_of_swap or character in redrawn:
+            continue  # It is labelled first, since its swaps need it, or since it must not read its old file.
+        dependents.add(character)
     label = partial(_label, options=options, accepted=named)
     original_jobs = [
         _Job(character.images, paths[character], swap_images.get(paths[character], ()))
@@ -150,10 +152,13 @@ def _wholly_redrawn(
     def is_redrawn(character: Character) -> bool:
         file = character.label_file
         frames = [frame for frame in workspace.characters(options).frames(character.images) if frame[..., 3].any()]
-        if not (file and frames and from_label_file(file, frames[:1]).doubts[0].redrawn):  # One frame is quick to try.
+        if not file or not frames:
             return False
-        is_every_frame = all(doubt.redrawn for doubt in from_label_file(file, frames).doubts)
-        return is_every_frame and not _why_not_labelled(workspace, character, options)
+        for tried_frames in (frames[:1], frames):  # Trying one frame is quick, and rules out most characters.
+            frame_verdicts = from_label_file(file, tried_frames).doubts
+            if not all(verdict.redrawn for verdict in frame_verdicts):
+                return False
+        return _reason_to_skip(workspace, character, options) is None  # Its new art must be worth labelling.
 
     found: list[Character] = []
     seen: set[str] = set()
@@ -213,7 +218,7 @@ def _characters(
     return characters
 
 
-def _why_not_labelled(workspace: Workspace, character: Character, options: ImageOptions) -> str | None:
+def _reason_to_skip(workspace: Workspace, character: Character, options: ImageOptions) -> str | None:
     """Return the reason and the remedy if a character is not worth labelling."""
     frames = workspace.characters(options).frames(character.images)
     if not frames:
@@ -250,12 +255,13 @@ def _swaps_among(workspace: Workspace, paths: dict[Character, Path], options: Im
 
     folders = dict.fromkeys(path.parent for path in paths.values())
     to_be_written = set(map(path_key, paths.values()))  # The file of a redrawn character is there already.
+    current_folder = Path()
     for file in workspace.label_files.originals_near(folders):
         if path_key(file.path) in to_be_written:
             continue
-        # Outside a project, a sibling of the current folder may hold unrelated work, so it is ignored.
+        # An original must lie in one of these places, because any other folder may hold unrelated work.
         is_in_project = workspace.config(file.path).root
-        if is_in_project or file.path.parent in folders or is_inside(file.path, Path()):
+        if is_in_project or file.path.parent in folders or is_inside(file.path, current_folder):
             add_original(file.path, file.images, silhouette_keys(file.path, file.images))
     swaps = {}
     for character, path in paths.items():
@@ -334,7 +340,8 @@ def _label(
         else:
             character = workspace.characters(options).of(job.images[0])
         swaps = [workspace.characters(options).frames(images) for images in job.swaps]
-        LabelDraft(draft, character, options, refresh=True, accepted=accepted, new_swaps=swaps, path=job.path).write()
+        labels = LabelDraft(draft, character, options, refresh=True, accepted=accepted, new_swaps=swaps, path=job.path)
+        labels.write()  # This writes into `draft`, and not to the disk.
         report.data = draft.texts
         report.remarks = draft.remarks
     return report

@@ -23,7 +23,8 @@ def moved_text(workspace: Workspace, text: str, path: Path, target: Path) -> str
         raise PxlError("a label file must stay with its images", "choose an -o in its own folder")
     config = workspace.config(path)
     new_root = workspace.config(target).root
-    leaves_project = config.root is not None and not (new_root and is_same_place(config.root, new_root))
+    stays_in_project = config.root and new_root and is_same_place(config.root, new_root)
+    leaves_project = config.root and not stays_in_project
     module = workspace.open(path, text)
     editor = Editor(text, module.document.comments)
     for name in uses(module.document):

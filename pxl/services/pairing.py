@@ -51,17 +51,17 @@ def likeness(first: Sequence[Pixels], second: Sequence[Pixels]) -> Scores:
         (first, np.max, _SHIFTED_WEIGHT),  # Their bottom right corners are aligned.
         (mirrored, np.max, _SHIFTED_WEIGHT),  # The same corners are aligned, with `first` mirrored.
     ]
-    for pictures, corner, weight in alignments:
-        features = [_features(pixels, corner) for pixels in (*pictures, *second)]
+    for pictures, min_or_max, weight in alignments:
+        features = [_features(pixels, min_or_max) for pixels in (*pictures, *second)]
         scores = np.maximum(scores, weight * _overlap(features, first_count=len(first)))
     return scores
 
 
-def _features(pixels: Pixels, corner: Callable[..., Any] | None) -> NDArray[np.int64]:
+def _features(pixels: Pixels, min_or_max: Callable[..., Any] | None) -> NDArray[np.int64]:
     """Describe a picture as a set of numbers, called features.
 
     Each visible pixel gives one for its position, one for its position and colour, and one for each colour edge.
-    If `corner` is `np.min` or `np.max`, positions count from that corner of the figure, and not from the canvas.
+    Positions count from the figure's top left with `np.min`, from its bottom right with `np.max`, else from the canvas.
     """
     colors = np.where(pixels[..., 3] > 0, packed(pixels), 0).astype(np.int64)
     colors = np.pad(colors, (0, 1))  # This gives the last row and column a transparent neighbour.
@@ -69,8 +69,9 @@ def _features(pixels: Pixels, corner: Callable[..., Any] | None) -> NDArray[np.i
     here = colors[rows, columns]
     right = colors[rows, columns + 1]
     below = colors[rows + 1, columns]
-    if corner and len(rows):  # A blank picture has no corner.
-        rows, columns = rows - corner(rows), columns - corner(columns)
+    if min_or_max and len(rows):  # A blank picture has no corner.
+        rows = rows - min_or_max(rows)
+        columns = columns - min_or_max(columns)
     row_stride = 4 * _LONGEST_SIDE  # This is wide enough that negative columns never reach another row.
     positions = (rows * row_stride + columns) << 32  # The low 32 bits are left for a colour or an edge.
     right_edges = positions[(right != here) & (right > 0)] + _RIGHT_EDGE
@@ -132,14 +133,16 @@ class Pairing:
             return
         new_pictures = [self._new[new] for new in news]
         old_to_new = likeness(self._old, new_pictures)
-        old_to_old = likeness([self._old[old] for old in olds], self._old)
+        unpaired_to_old = likeness([self._old[old] for old in olds], self._old)
         new_to_new = likeness(new_pictures, new_pictures)
-        for row, old in enumerate(olds):
-            # `old` is an index into all the old pictures. `row` is an index into `olds`, and `column` into `news`.
-            column = int(old_to_new[old].argmax())
-            is_clearly_best_new = _stands_out(old_to_new[old], best=column, likeness_to_best=new_to_new[column])
-            if is_clearly_best_new and _stands_out(old_to_new[:, column], best=old, likeness_to_best=old_to_old[row]):
-                self.old_of[news[column]] = old
+        for old, likeness_to_old in zip(olds, unpaired_to_old):
+            scores_of_news = old_to_new[old]
+            best_new = int(scores_of_news.argmax())  # This is an index into `news`.
+            if not _stands_out(scores_of_news, best=best_new, likeness_to_best=new_to_new[best_new]):
+                continue
+            scores_of_olds = old_to_new[:, best_new]
+            if _stands_out(scores_of_olds, best=old, likeness_to_best=likeness_to_old):
+                self.old_of[news[best_new]] = old
 
     def by_pixels_and_order(self) -> None:
         """Pair pictures that have no names, and that may have been added, erased, moved and repainted all at once."""
@@ -161,23 +164,25 @@ class Pairing:
     def _pair_repainted(self, olds: list[int], news: list[int]) -> None:
         """Pair pictures whose pixels have changed, by likeness and then by place, and note which pairs are unsure."""
         self.by_likeness()
-        moved = set(self.old_of) - set(self._unmoved())
+        moved_news = self.old_of.keys() - self._unmoved()
         old_places, new_places = self._places()
         self.by_key(old_places, new_places)
-        # The rest lie in gaps that have gained or lost pictures, so pairing them in order is a guess.
-        settled = set(self.old_of.values())
+        # A gap is the stretch between two pairs that kept their order. The pictures that are still unpaired lie in
+        # gaps that have gained or lost pictures, so pairing them in order is a guess.
+        settled_olds = set(self.old_of.values())
         self.by_key(_gaps(old_places), _gaps(new_places))
-        self.unsure.update(set(self.old_of.values()) - settled)
+        self.unsure.update(set(self.old_of.values()) - settled_olds)
         if len(olds) * len(news) > _MOST_COMPARISONS:
             self.unsure.update(olds)
             return
         # `scores` has a row for each of `olds`, and a column for each of `news`.
         scores = likeness([self._old[old] for old in olds], [self._new[new] for new in news])
         row_of = {old: row for row, old in enumerate(olds)}
-        pairs = [(row_of[self.old_of[new]], column) for column, new in enumerate(news) if new in self.old_of]
+        column_of = {new: column for column, new in enumerate(news)}
+        pairs = [(row_of[old], column_of[new]) for new, old in self.old_of.items() if new in column_of]
         self.unsure.update(olds[row] for row in _doubtful_rows(scores, pairs))
         for row, column in pairs:
-            if news[column] in moved and scores[row, column] < _SURE_IF_MOVED:
+            if news[column] in moved_news and scores[row, column] < _SURE_IF_MOVED:
                 self.unsure.add(olds[row])
 
     def _unmoved(self) -> list[int]:
@@ -239,7 +244,8 @@ def _doubtful_rows(scores: Scores, pairs: Sequence[tuple[int, int]]) -> set[int]
     column_scores = padded[row_of_column, np.arange(column_count)]
     present = np.add.outer(row_scores, column_scores)  # At [r, c], the score of r's pair plus that of c's pair.
     # An exchange pairs row r with column c, and pairs the two partners that they leave with each other.
-    former_partner_scores = padded[row_of_column[np.newaxis, :], column_of_row[:, np.newaxis]]
+    # At [r, c], this is the score of c's present row with r's present column.
+    former_partner_scores = padded[np.ix_(row_of_column, column_of_row)].T
     exchanged = scores + former_partner_scores
     both_are_paired = np.outer(column_of_row >= 0, row_of_column >= 0)
     is_plausible = (scores >= RELATED) | both_are_paired

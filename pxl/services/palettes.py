@@ -52,14 +52,15 @@ def import_palettes(
     return batch.run(as_source)
 
 
-def export_palette(workspace: Workspace, written: str, destination: Destination, force: bool) -> Report[None]:
+def export_palette(workspace: Workspace, name_or_path: str, destination: Destination, force: bool) -> Report[None]:
     """Write a palette as a paint program's file, with a remark on what that format cannot hold."""
     destination.check(PALETTE_SUFFIXES)
-    palette = find_palette(workspace, written)
-    file = Input(Path(written))
+    palette = find_palette(workspace, name_or_path)
+    file = Input(Path(name_or_path))
     suffix = destination.suffix or ".gpl"
     path = destination.path(file, palette.name or file.path.stem, suffix)
-    report = Report(None, outputs=[Output(path, palette_file_text(palette, suffix).encode(), written)])
+    data = palette_file_text(palette, suffix).encode()
+    report = Report(None, outputs=[Output(path, data, origin=name_or_path)])
     alphas = [color[3] for name, color in palette.colors.items() if name != "_"]  # "_" is the token for empty pixels.
     omissions = {
         "the names": suffix != ".gpl",

@@ -52,7 +52,7 @@ def _first_difference(stem: str, image: ImageFrames, drawn: SpriteSet, imported:
         if not (is_still and clip.name == stem):  # An animation named after a still image does not count.
             played.update(clip.frames)
 
-    # Among equal sprites, those that must have a cell are paired first: the numbered ones, and the unplayed ones.
+    # Sprites that are unnumbered, or that an animation plays, may do without a cell. So they are paired last.
     unnumbered = {name for name in sprite_looks if number_in(name, stem) is None}
     sprites = sorted(drawn.sprites, key=lambda sprite: (sprite.name in unnumbered, sprite.name in played))
     pairing = Pairing([sprite.pixels for sprite in sprites], image.frames)
@@ -61,13 +61,15 @@ def _first_difference(stem: str, image: ImageFrames, drawn: SpriteSet, imported:
     unpaired_names = [sprites[index].name for index in unpaired_sprites]
     # A sprite is stale if it came from the image, and no frame of the image looks like it any more.
     stale = [name for name in unpaired_names if _is_imported(name, stem, imported) or (is_still and name == stem)]
-    if not stale:  # A cell that repeats another needs no sprite of its own.
-        known_looks = set(sprite_looks.values())
-        new_cells = [cell for cell in new_cells if frame_looks[cell] not in known_looks]
-    if not new_cells:  # The sprite of an erased cell may stay while an animation plays it.
-        stale = [name for name in stale if name not in played]
-    if stale:
+    if stale and new_cells:  # A cell has been repainted.
         return f"first in {quoted(stale[0])}"
+    # The sprite of an erased cell may stay while an animation plays it.
+    unplayed_stale = [name for name in stale if name not in played]
+    if unplayed_stale:
+        return f"first in {quoted(unplayed_stale[0])}"
+    # A cell that repeats another needs no sprite of its own.
+    known_looks = set(sprite_looks.values())
+    new_cells = [cell for cell in new_cells if frame_looks[cell] not in known_looks]
     if new_cells:
         kind = "cell" if image.layout.cells else "frame"
         return "in their pixels" if is_still else f"first in {kind} {new_cells[0]}"

@@ -65,7 +65,9 @@ def sprites_of(asset: Asset) -> SpriteSet:
     file_drawings = set(asset.drawings)
     sprites = []
     for drawing, name in names.items():
-        drawn_from = None if drawing in file_drawings else drawing.name
+        # A frame that an animation generates, as from keyframes, keeps the name of the sprite that it is made from.
+        is_generated = drawing not in file_drawings
+        drawn_from = drawing.name if is_generated else None
         sprite = Sprite(name, drawing.pixels, drawing.origin, drawing.boxes, drawn_from, drawing.borders)
         sprites.append(sprite._replace(credit=asset.metadata.credit, pixel_ratio=asset.metadata.pixel_ratio))
     if not asset.layout.cells:  # Events belong to the frames of an animation, so the cells of a sheet get none.

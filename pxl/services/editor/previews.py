@@ -87,7 +87,8 @@ def _sprite_showing(workspace: Workspace, use: TokenUse, palette: Palette) -> Dr
         if not drawing or use.name not in drawing.drawn or use.name not in drawing.palette.colors:
             continue
         has_same_palette = drawing.palette.span == palette.span
-        if has_same_palette or len(names) == 1:
+        is_only_candidate = len(names) == 1
+        if has_same_palette or is_only_candidate:
             return drawing
     return None
 
@@ -147,7 +148,9 @@ def source_of(workspace: Workspace, path: Path, kind: str, name: str, x: int, y:
     definition = module.document.defined(group).get(name)
     if not definition:
         return None
-    drawing = module.drawn(name).drawing if kind == "picture" else None
+    if kind != "picture":  # A pixel is traced only in a still picture.
+        return definition.span
+    drawing = module.drawn(name).drawing
     pixel_span = _pixel_span(drawing, x, y) if drawing else None
     return pixel_span or definition.span
 

@@ -159,15 +159,17 @@ def _readable_versions(revisions: Mapping[Revision, Sequence[Revision]], reader:
     # For an unreadable revision, the addresses of all who worked on it since the last readable one.
     unseen_authors: dict[Revision, set[str]] = {}
     for revision, bases in revisions.items():
-        earlier_authors = {address for base in bases for address in unseen_authors.get(base, ())}
-        own_author = {revision.address.casefold()} if revision.blob else set()  # Deleting the file is not authorship.
+        # The authors of the unreadable revisions just before this one.
+        skipped_authors = {address for base in bases for address in unseen_authors.get(base, ())}
+        own_authors = {revision.address.casefold()} if revision.blob else set()  # A deletion has no author.
         base_picture = pictures[bases[0]] if len(bases) == 1 else None  # A merge has no single base.
         pixels = reader.picture(revision)
         if pixels is None:
-            unseen_authors[revision] = earlier_authors | own_author
+            unseen_authors[revision] = skipped_authors | own_authors
             pictures[revision] = base_picture  # The next version will be compared with the last readable one.
         else:
-            yield _Version(revision, base_picture, pixels, is_own_work=earlier_authors.issubset(own_author))
+            other_authors = skipped_authors - own_authors
+            yield _Version(revision, base_picture, pixels, is_own_work=not other_authors)
             pictures[revision] = pixels
         for base in bases:
             uses_left[base] -= 1

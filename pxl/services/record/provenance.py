@@ -84,7 +84,8 @@ def untraced(error: PxlError) -> PriorWork:
 def sources_of_history(path: Path, history: History) -> list[PriorWork]:
     search = _SourceSearch(path, history.replay, history)
     try:
-        _compare_with_repository([search], was_drawn_here=False)
+        # The art may have been drawn in another clone, which had the Git LFS files that this clone has not fetched.
+        _compare_with_repository([search], credit_unfetched=True)
     except PxlError as error:
         return [untraced(error)]
     return search.sources
@@ -107,7 +108,8 @@ def sources_of_recordings(
     roots = {repository_root(path) for path in replays} - {None}  # A file outside any repository has the root None.
     for root in roots:
         searches_in_root = [search for search in searches if repository_root(search.path) == root]
-        _compare_with_repository(searches_in_root, was_drawn_here=True)
+        # The recordings were made in this clone, so they cannot copy a Git LFS file that it has not fetched.
+        _compare_with_repository(searches_in_root, credit_unfetched=False)
     return {search.path: search.sources for search in searches}
 
 
@@ -128,15 +130,15 @@ def _history(path: Path) -> History | None:
     return None
 
 
-def _compare_with_repository(searches: Sequence[_SourceSearch], *, was_drawn_here: bool) -> None:
+def _compare_with_repository(searches: Sequence[_SourceSearch], *, credit_unfetched: bool) -> None:
     """Look for copies of others' art in every branch and submodule. Git keeps no record of what was copied."""
     main = Repository(searches[0].path)  # All the searches are in this repository.
     submodules = main.submodules() if (main.top / ".gitmodules").is_file() else ()
     for repository in [main, *submodules]:
-        _compare_with_commits(repository, searches, was_drawn_here=was_drawn_here)
+        _compare_with_commits(repository, searches, credit_unfetched=credit_unfetched)
 
 
-def _compare_with_commits(repository: Repository, searches: Sequence[_SourceSearch], *, was_drawn_here: bool) -> None:
+def _compare_with_commits(repository: Repository, searches: Sequence[_SourceSearch], *, credit_unfetched: bool) -> None:
     """Credit the people of each commit whose art a recording builds on or resembles."""
     if repository.is_shallow:
         for search in searches:
@@ -152,11 +154,10 @@ def _compare_with_commits(repository: Repository, searches: Sequence[_SourceSear
         try:
             art_fingerprints = _fingerprints_of(repository, revision)
         except NotFetchedError:
-            # Art drawn in this clone cannot copy a file that the clone lacks, but art drawn in another clone can.
-            if not was_drawn_here:
+            if credit_unfetched:
                 for search in searches_to_check:
-                    relation = "without git lfs fetch --all, it cannot be compared with"  # `credit` appends the path.
-                    search.credit(revision, relation)
+                    # The reason will read "without ..., it cannot be compared with PATH of commit ID".
+                    search.credit(revision, "without git lfs fetch --all, it cannot be compared with")
             art_fingerprints = None
         for search in searches_to_check:
             last_older_op = last_ops[search][revision.commit]  # Only an op after this one can be a copy of the art.

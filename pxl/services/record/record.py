@@ -69,7 +69,7 @@ class _WatchedFile:
     """A file that is watched. Most of a folder is never touched, so a journal is begun only by a change."""
 
     since: int  # The time just after `last_picture` was first seen.
-    is_inherited: bool  # If True, the next picture that is read predates the recording, so it is not a save.
+    predates_recording: bool  # If True, the next picture that is read was there already, so it is not a save.
     last_picture: CompressedCanvas | None = None
     journal: Journal | None = None
     error: str | None = None
@@ -94,18 +94,18 @@ class Recorder:
         """Record until `stop` is set. Return an error for each recording that could not be written."""
         self._check_folder()
         try:
-            is_first = True  # The first batch lists every file, as it was before recording began.
+            is_startup_scan = True  # The first batch lists every file, as it was before recording began.
             for paths in self._saves:
                 workspace = Workspace()
                 for path in paths:
-                    if is_first and self.stop.is_set():  # It was stopped before any save, so nothing can be lost.
-                        return []
-                    self._read_save(path, workspace, is_first)
+                    if is_startup_scan and self.stop.is_set():
+                        return []  # It was stopped before any save, so nothing can be lost.
+                    self._read_save(path, workspace, is_startup_scan)
                     self._write_and_notify(retry_failed=False)
                 self._write_and_notify(retry_failed=True)
-                if is_first:
+                if is_startup_scan:
                     self._notify(Watching(paths))
-                is_first = False
+                is_startup_scan = False
         finally:
             self._close(self._watched.values())
             # Everything is written before anything is printed, as printing fails if the terminal is gone.
@@ -125,11 +125,11 @@ class Recorder:
             cause = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror
             raise unreadable(self._folder, f"cannot record into it: {cause}", "choose another --base-dir") from None
 
-    def _read_save(self, path: Path, workspace: Workspace, is_first: bool) -> None:
+    def _read_save(self, path: Path, workspace: Workspace, is_startup_scan: bool) -> None:
         """Read a file that may have changed, and record its picture if that is new."""
         now_ms = time.time_ns() // 1_000_000
         reading_began = time.monotonic()
-        watched = self._watched.setdefault(path, _WatchedFile(since=now_ms, is_inherited=is_first))
+        watched = self._watched.setdefault(path, _WatchedFile(since=now_ms, predates_recording=is_startup_scan))
         try:
             # Between the steps of a save, the file may be gone or empty. Neither counts as erasing the picture.
             pixels = None if _is_empty_or_missing(path) else read_canvas(path, workspace)
@@ -144,13 +144,13 @@ class Recorder:
         if pixels is not None:
             image = CompressedCanvas.of(pixels)
             if image != watched.last_picture:
-                if watched.is_inherited:
+                if watched.predates_recording:
                     self._found[path] = image
                 else:
                     self._record_save(path, watched, pixels, now_ms)
                 watched.last_picture = image
                 watched.since = now_ms + 1  # A journal that starts on this picture must start after it was saved.
-        watched.is_inherited = False
+        watched.predates_recording = False
 
     def _note_error(self, watched: _WatchedFile, error: str, now: float) -> None:
         """Remember why a file cannot be read, and report that once it has lasted a while."""
@@ -190,7 +190,7 @@ class Recorder:
         return self._track
 
     def _close(self, watched_files: Iterable[_WatchedFile]) -> None:
-        """Close these files' journals. The work that each builds on is looked for only now, as the search is slow."""
+        """Close these files' journals, and credit earlier artwork. The search for that is slow, so it is done last."""
         journals = []
         for watched in watched_files:
             if watched.journal:
@@ -199,12 +199,13 @@ class Recorder:
         if not journals:
             return
         try:
-            sources = sources_of_recordings({journal.artwork: journal.replay() for journal in journals}, self._found)
+            replays = {journal.artwork: journal.replay() for journal in journals}
+            earlier_art = sources_of_recordings(replays, self._found)
         except PxlError as error:
-            sources = {journal.artwork: [untraced(error)] for journal in journals}
+            earlier_art = {journal.artwork: [untraced(error)] for journal in journals}
         for journal in journals:
             with suppress(PxlError):  # A journal that is too full to be closed still opens, as an unclosed recording.
-                journal.close(sources[journal.artwork])
+                journal.close(earlier_art[journal.artwork])
             self._unstored.setdefault(journal, None)  # This queues it for writing, unless it is queued already.
 
     def _write_and_notify(self, *, retry_failed: bool) -> None:

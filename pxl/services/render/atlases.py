@@ -56,11 +56,11 @@ class AtlasRenderer:
             report.findings = distinct_findings(report.findings)
             # After an error nothing is written, since an engine would load the incomplete atlas and fail less clearly.
             if all_sprites.sprites and not report.failed:
-                losses: list[str] = []
-                outputs = self._outputs(first_file, all_sprites, losses.append)
-                findings = [Finding("lost_promise", Span.of_file(first_file.path), loss) for loss in losses]
+                warnings: list[str] = []  # Each names something that the atlas's format cannot hold.
+                outputs = self._outputs(first_file, all_sprites, warn=warnings.append)
+                findings = [Finding("lost_promise", Span.of_file(first_file.path), warning) for warning in warnings]
                 report.findings += self.checker.selection_for(first_file.path).findings_to_report(findings)
-                report.outputs = [] if report.failed else outputs  # The settings may have made a loss an error.
+                report.outputs = [] if report.failed else outputs  # The settings may turn a warning into an error.
         return report
 
     def _sprites_in(self, path: Path, findings: list[Finding]) -> SpriteSet:

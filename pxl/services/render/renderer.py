@@ -119,7 +119,8 @@ class RenderOptions:
             return Product.SHEET
         if self.pictures:
             return Product.STILLS
-        return Product.MOTION if self.animation or suffix not in (None, ".png") else Product.STILLS
+        has_animation_suffix = suffix not in (None, ".png")  # The other image formats that `-o` allows are animated.
+        return Product.MOTION if self.animation or has_animation_suffix else Product.STILLS
 
 
 class Renderer:
@@ -148,7 +149,9 @@ class Renderer:
         inspection.findings += flag_errors
         chosen = {} if flag_errors else self._chosen(module, inspection, report)
         # An output that is alone gets exactly the name after `-o`. Otherwise its own name is added to that.
-        is_alone = len(chosen) == 1 and (self.is_only_input or bool(self.names))
+        # A sprite or an animation that the user named is expected in only one of the inputs.
+        is_only_file_drawn = self.is_only_input or bool(self.names)
+        is_alone = is_only_file_drawn and len(chosen) == 1
         for name, span in chosen.items():
             if data := self._file_data(module, name, span, inspection, report):
                 stem = f"{path.stem}_sheet" if self._makes_sheet_of_sprites(module) else f"{path.stem}_{name}"

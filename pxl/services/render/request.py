@@ -13,7 +13,6 @@ from pxl.services.check.checker import Checker
 from pxl.services.lookup import readable_assets, unknown_name
 from pxl.services.render.renderer import Look, Product, Renderer, RenderOptions
 from pxl.services.report import Report
-from pxl.services.writer import Destination
 from pxl.workspace.discovery import SOURCE_SUFFIXES
 from pxl.workspace.image_options import ImageOptions, parse_size
 from pxl.workspace.workspace import Workspace
@@ -50,7 +49,7 @@ def render_paths(workspace: Workspace, paths: Sequence[Path], options: RenderOpt
 
 def _check_options(options: RenderOptions) -> None:
     """Raise UsageError for options that do not go together."""
-    if options.emoji and options.destination != Destination():
+    if options.emoji and (options.destination.file or options.destination.folder):
         raise UsageError("--emoji prints, and writes no file", "--output")
     if options.atlas:
         options.destination.check([".png"])
@@ -64,7 +63,8 @@ def _check_options(options: RenderOptions) -> None:
         raise UsageError("it does not go with an atlas or with --emoji", "--indexed")
     if options.as_sheet and options.destination.suffix in LAYERED_SUFFIXES:
         raise UsageError("an Aseprite file holds frames, not a sheet", "--spritesheet")
-    if options.pictures and (options.gif or options.as_sheet or options.animation):
+    wants_animation = options.gif or options.as_sheet or options.animation
+    if wants_animation and options.pictures:  # `pictures` holds the names after --sprite and --composition.
         raise UsageError("choose an animation with --animation alone", "--sprite, --composition")
 
 

@@ -30,7 +30,10 @@ def check_files(workspace: Workspace, paths: Sequence[Path]) -> Report[Checked]:
 def notes_on(workspace: Workspace, character: OpenCharacter) -> Iterator[str]:
     """Yield notes on which of the character's files no rule checks, and on settings that it seems to lack."""
     config = workspace.config(character.path)
-    covered = Checker(workspace, Selection()).files_to_check(map(Input, character.files), Checked())
+    checker = Checker(workspace, Selection())  # An empty selection leaves the choice of rules to the project.
+    inputs = [Input(path) for path in character.files]
+    unused_counts = Checked()
+    covered = checker.files_to_check(inputs, unused_counts)
     skipped = [path for path in character.files if path not in covered]
     names = listed((path.name for path in skipped), most=3)
     if skipped and config.excludes(skipped[0]):
@@ -52,7 +55,9 @@ def check_settings(workspace: Workspace, root: Path) -> list[Finding]:
     if not has_error(findings):
         findings += unmatched_settings(workspace, config, project_files(workspace, root))
     report = Report(Checked(), list(config.selection.findings_to_report(findings)))
-    return Checker(workspace, Selection()).finish_report(report, [root]).findings
+    checker = Checker(workspace, Selection())  # An empty selection leaves the choice of rules to the project.
+    with_baseline_applied = checker.finish_report(report, roots=[root])
+    return with_baseline_applied.findings
 
 
 def finding_key(finding: Finding) -> str:

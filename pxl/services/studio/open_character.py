@@ -48,7 +48,7 @@ class OpenCharacter:
             raise PxlError(f"there is no picture {number} in {self.path}")
         return self.drawings[number]
 
-    def first_number_in(self, path: Path) -> int:
+    def first_drawing_number(self, path: Path) -> int:
         """Return the number of the first drawing from this file, or 0 if there is none."""
         numbers = [number for drawing, number in self.numbers.items() if drawing.span.source.name == str(path)]
         return min(numbers, default=0)
@@ -63,7 +63,7 @@ class OpenCharacter:
         return [clip for clip in clips if len(clip) > 1]
 
     @cached_property
-    def pointable(self) -> set[Drawing]:
+    def editable_drawings(self) -> set[Drawing]:
         """The drawings whose pixels can be pointed at for an edit. Frames computed from keyframes cannot."""
         drawings: set[Drawing] = set()
         for asset in self.assets:
@@ -84,7 +84,7 @@ class OpenCharacter:
             return self._place_in_image(finding)
         named = [drawing for drawing in self.drawings if drawing.name == finding.sprite]
         # Prefer the sprite itself to a frame that is computed from it.
-        candidates = [drawing for drawing in named if drawing in self.pointable] or named
+        candidates = [drawing for drawing in named if drawing in self.editable_drawings] or named
         return (candidates[0], list(finding.pixels)) if candidates else (None, [])
 
     def _place_in_image(self, finding: Finding) -> tuple[Drawing | None, list[Point]]:

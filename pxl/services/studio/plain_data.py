@@ -38,20 +38,22 @@ def drawings_data(drawings: Iterable[Drawing]) -> Data:
 
     A drawing's map has two bytes for each pixel: 0 if it is empty, or else the token's place in its table, from 1.
     """
-    number_by_json: dict[str, int] = {}  # The number of each distinct table.
-    number_by_palette: dict[object, int] = {}  # This saves making a table again for each drawing.
+    table_numbers: dict[str, int] = {}  # Each distinct table, as JSON, with its number.
+    json_cache: dict[object, str] = {}  # This saves making a table again for each drawing.
     described = []
     for drawing in drawings:
         palette_key = drawing.palette, drawing.tokens
-        if palette_key not in number_by_palette:
-            table_json = json.dumps([_token_data(token, drawing.palette) for token in drawing.tokens])
-            number_by_palette[palette_key] = number_by_json.setdefault(table_json, len(number_by_json))
-        table = number_by_palette[palette_key]
+        if palette_key not in json_cache:
+            json_cache[palette_key] = json.dumps([_token_data(token, drawing.palette) for token in drawing.tokens])
+        table_json = json_cache[palette_key]
+        if table_json not in table_numbers:
+            table_numbers[table_json] = len(table_numbers)
+        table = table_numbers[table_json]
         map_bytes = (drawing.token_map + 1).astype("<u2").tobytes()
         token_map = base64.b64encode(map_bytes).decode()
         width, height = drawing.size
         described.append({"name": drawing.name, "width": width, "height": height, "map": token_map, "table": table})
-    return {"drawings": described, "tables": [json.loads(table_json) for table_json in number_by_json]}
+    return {"drawings": described, "tables": [json.loads(table_json) for table_json in table_numbers]}
 
 
 def picture_data(pixels: Pixels) -> Data:

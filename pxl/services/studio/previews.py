@@ -24,7 +24,7 @@ _MAX_PIXELS_FOR_SUGGESTIONS = 1 << 13  # Sizes that nobody has asked for must no
 def sizes_of(workspace: Workspace, character: OpenCharacter) -> list[tuple[Sizing, bool]]:
     """Return the sizes to show, and whether each is built. Small art with only its full size gets suggestions."""
     config = workspace.config(character.path)
-    # A table's `keys` are its name in the settings, such as ("atlases", "heroes").
+    # A table's `key_path` is its name in the settings, such as ("atlases", "heroes").
     atlases = [table for table in tables_taking(character.path, config) if table.key_path[0] == "atlases"]
     built = {sizing for atlas in atlases for sizing in sizings(config, atlas)}
     full_size = Sizing()

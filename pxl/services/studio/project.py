@@ -59,7 +59,7 @@ class Project:
             message = f"this is a link that leaves {self.root}"
             raise PxlError(message, "name the place that it leads to", span=Span.of_file(path))
         self.shown = path if is_folder else self.root
-        self.first = None if is_folder else self.name_of(path)
+        self.file_to_open_first = None if is_folder else self.name_of(path)
         self._workspace = Workspace(self.files)
 
     def open(self) -> tuple[Workspace, FilesRead]:

@@ -29,12 +29,16 @@ def _changed_pixels(character: OpenCharacter) -> Iterator[Data]:
     for asset in character.assets:
         for drawing in asset.drawings:
             doubt = asset.origins.doubts.get(drawing.name)
-            if not doubt or not doubt.unsure or doubt.redrawn or doubt.lost:  # `lost` holds painted-over eyes.
+            if doubt is None or not doubt.unsure:
                 continue
+            if doubt.redrawn or doubt.lost:
+                continue  # A frame is not asked about if it was wholly redrawn, or if an eye was painted over.
             for base in _ramp_areas(drawing):
+                if not part_of(base):
+                    continue  # `_doubtful_ramps` asks about the ramps that have no part.
                 ramp = [name for name in drawing.drawn if drawing.palette.base_of(name) == base]
                 pixels = doubt.unsure & Mask.of(showing(drawing, ramp))
-                if pixels and part_of(base):  # A ramp without a name gets a question of its own.
+                if pixels:
                     yield {"ramp": base, "drawing": character.numbers[drawing], "chance": 0, "pixels": pixels.points()}
 
 
@@ -44,11 +48,14 @@ def _doubtful_ramps(character: OpenCharacter) -> Iterator[Data]:
     largest_areas: Counter[str] = Counter()
     best_drawings: dict[str, Drawing] = {}
     for drawing in character.drawings:
-        if drawing in character.pointable and drawing.name not in character.derived:
-            for base, area in _ramp_areas(drawing).items():
-                if area > largest_areas[base]:
-                    largest_areas[base] = area
-                    best_drawings[base] = drawing
+        is_computed_frame = drawing not in character.editable_drawings
+        is_made_from_another = drawing.name in character.derived
+        if is_computed_frame or is_made_from_another:
+            continue  # Its original is asked about instead.
+        for base, area in _ramp_areas(drawing).items():
+            if area > largest_areas[base]:
+                largest_areas[base] = area
+                best_drawings[base] = drawing
     has_body = any(part_of(base) in MATERIALS and part_of(base) != "item" for base in largest_areas)
     confidence = character.assets[0].origins.confidence
     for base, area in largest_areas.most_common():

@@ -75,7 +75,7 @@ class Session:
             "title": workspace.config(project.root / FILE_NAME).get("project", "name", default=project.root.name),
             "cards": cards,
             "findings": list(map(self._finding_data, check_settings(workspace, project.root))),
-            "first": project.first,
+            "first": project.file_to_open_first,
             "count": change_count,
             **VOCABULARY,
         }
@@ -131,9 +131,9 @@ class Session:
             "version": character.version,
             "broken": is_broken,
             **drawings_data(character.drawings),
-            "first": character.first_number_in(path),
+            "first": character.first_drawing_number(path),
             "unpointable": [
-                number for drawing, number in character.numbers.items() if drawing not in character.pointable
+                number for drawing, number in character.numbers.items() if drawing not in character.editable_drawings
             ],
             "clips": [
                 [{"drawing": character.numbers[drawing], "duration": duration} for drawing, duration in clip]
@@ -332,11 +332,11 @@ def _without_repeats(character: OpenCharacter, number: int, edits: Sequence[Edit
 def _apply_edits(workspace: Workspace, character: OpenCharacter, number: int, edits: Sequence[Edit]) -> Report[Edited]:
     drawing = character.numbered(number)
     needed, selected = _without_repeats(character, number, edits)
-    if selected and drawing not in character.pointable:
+    if selected and drawing not in character.editable_drawings:
         raise PxlError("this frame is computed from a sprite", "point at the sprite itself")
     path = character.home_of(drawing)
     # The edit is limited to this sprite only if the edited file knows it by the drawing's name.
-    is_named = drawing in character.pointable and is_source(path) == is_source(character.path)
+    is_named = drawing in character.editable_drawings and is_source(path) == is_source(character.path)
     return edit(workspace, path, needed, sprite=drawing.name if is_named else None)
 
 

@@ -71,7 +71,8 @@ def recipe_to_keep(
         "set": {token: color for token, color in recipe.get("set", {}).items() if token in found},
         "tokens": [token for token in variant.tokens if token in found],
     }
-    if variant.tokens and not applicable["tokens"]:  # With no tokens listed, `hue` would change every token.
+    # A recipe lists `tokens` only to limit its `hue`. If none of them is left, the hue would turn every token.
+    if variant.tokens and not applicable["tokens"]:
         del recipe["hue"]
     return {key: value for key, value in (recipe | applicable).items() if value not in ({}, [])}
 

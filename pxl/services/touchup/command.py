@@ -30,8 +30,9 @@ def start_touchups(workspace: Workspace, paths: Sequence[Path], by: float | None
     """Start touch-ups for the sprites that lack one, at the scale factor `by` or at each that the project builds."""
     if by == 1:
         raise UsageError("1 scales nothing, so there is nothing to touch up; give a factor such as 0.5", "--by")
-    with checking("--by"):
-        Sizing(1 if by is None else by).scaling()  # This raises if the size is not allowed.
+    if by is not None:
+        with checking("--by"):
+            Sizing(by).scaling()  # This raises if the size is not allowed.
     report = Report(None)
     for art in join_sequences(workspace, workspace.gather(paths, ART_SUFFIXES, report.findings)):
         with report.catching(art.path):
@@ -46,10 +47,12 @@ def _start(
 ) -> Iterator[list[Output]]:
     """Yield the files of a new touch-up of this art, for each size."""
     if is_touchup(art.path):
-        raise PxlError("this is a touch-up already", "paint it; --confirm says that it fits its original")
-    # If the image has been imported, its source is the original. A touch-up of any size would find the same one.
-    originals = Touchup.new(art.path.parent, art.stem, factor=1, number=1).originals(workspace)
-    original = original_art(workspace, [*filter(is_source, originals), art.path])
+        what_to_do = "paint it; --confirm says that it fits its original"
+        raise PxlError("this is a touch-up already", what_to_do)
+    # If the image has been imported, its source is the original. A dummy touch-up is used to find that source.
+    dummy = Touchup.new(art.path.parent, art.stem, factor=1, number=1)
+    sources = [path for path in dummy.originals(workspace) if is_source(path)]
+    original = original_art(workspace, [*sources, art.path])
     if not original:
         if art.is_named:
             raise PxlError("this file has no sprite")
@@ -148,7 +151,9 @@ def _confirmed(workspace: Workspace, touchup: Touchup, remarks: list[Remark]) ->
         elif match.is_painted:
             text = f"the cell of {listed([match.cell.sprite])} is no longer used"
             remarks.append(Remark(text, file=str(touchup.path)))
-        else:  # The cell still shows the old sprite. Keeping its old fingerprint makes later paint on it stale.
+        else:
+            # The cell is unpainted, and its sprite has changed or is gone. It keeps its old fingerprint, so that pxl
+            # can tell that anything painted on it later was based on the old sprite.
             cells.append(match.cell)
     return _record_output(touchup, msgspec.structs.replace(record, cells=cells))
 

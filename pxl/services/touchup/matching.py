@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import ceil, sqrt
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -89,19 +90,24 @@ def matches(files: Files, records: Mapping[Touchup, Record], asset: Asset) -> li
     drawings = named_drawings(asset)
     factor = found[0].touchup.factor
     samples = [_sampled(drawing.pixels, factor) for drawing in drawings.values()]
-    old = [_Identity(match.pixels.shape, digest=match.cell.original, name=match.cell.sprite) for match in cells]
-    new = [
+    cell_ids = [_Identity(match.pixels.shape, digest=match.cell.original, name=match.cell.sprite) for match in cells]
+    sprite_ids = [
         _Identity(sample.shape, fingerprint(drawing.pixels), name)
         for sample, (name, drawing) in zip(samples, drawings.items())
     ]
     # Each step pairs only what is still unpaired. Pixels count before names, so that a sprite may be renamed or moved.
     pairing = Pairing([match.pixels for match in cells], samples)
-    pairing.by_key(old, new)
-    pairing.by_key([(cell.shape, cell.digest) for cell in old], [(sprite.shape, sprite.digest) for sprite in new])
+
+    def pair_by_equal(*fields: str) -> None:
+        key_of = attrgetter(*fields)
+        pairing.by_key([key_of(cell) for cell in cell_ids], [key_of(sprite) for sprite in sprite_ids])
+
+    pair_by_equal("shape", "digest", "name")
+    pair_by_equal("shape", "digest")
     pairing.by_likeness()
-    pairing.by_key([(cell.shape, cell.name) for cell in old], [(sprite.shape, sprite.name) for sprite in new])
+    pair_by_equal("shape", "name")
     for sprite_index, cell_index in pairing.old_of.items():
-        match, sprite = cells[cell_index], new[sprite_index]
+        match, sprite = cells[cell_index], sprite_ids[sprite_index]
         if match.pixels.shape == sprite.shape:
             match.sprite = sprite.name
             match.is_current = sprite.digest == match.cell.original

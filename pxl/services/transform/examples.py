@@ -50,7 +50,8 @@ def read_example(workspace: Workspace, before: Path, after: Path, options: Image
             picture = workspace.files.picture(after, original_options.layer_choice)
             if original.layout.is_image:
                 _check_size(size_of(picture.frames[0]), _image_size(workspace, before), before)
-            frames = cut_picture(picture, after, original_options, hints=False, stated=original.layout.stated).frames
+            cells_from_data_file = original.layout.stated
+            frames = cut_picture(picture, after, original_options, stated=cells_from_data_file).frames
         return _checked(Example(drawings, frames, (before, after)), before)
 
 
@@ -170,6 +171,8 @@ def with_mixed_tokens(
             for drawing in drawings:
                 token_map, uncertain = applied.split_tokens(drawing)
                 new = recolored[drawing]
+                # `applied` gives the roles and relationships. `new` has the final colour of every token, including
+                # those that the example added for splitting.
                 new_palette = replace(applied.palette, colors=new.palette.colors)
                 replacements[new] = replace(new, palette=new_palette, flat=token_map)
                 doubts[drawing.name] = Doubt(uncertain)

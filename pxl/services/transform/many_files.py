@@ -28,7 +28,7 @@ _MAX_COMPARED = 16  # A character is compared with this many of the latest group
 CharacterFiles = tuple[Path, ...]
 
 
-def for_many_files(changes: Sequence[Recoloring], inputs: Sequence[Input], images: ImageOptions) -> list[Recoloring]:
+def adapted_to_batch(changes: Sequence[Recoloring], inputs: Sequence[Input], images: ImageOptions) -> list[Recoloring]:
     """Prepare recolourings that differ only in their hue. Raise PxlError if no input has a part that they name."""
     first = changes[0]  # All the changes name the same tokens.
     if first.colors or first.tokens:

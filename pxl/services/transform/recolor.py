@@ -60,7 +60,7 @@ def parse_assignments(assignments: Sequence[str]) -> dict[str, RGBA]:
 class _PaletteUse(NamedTuple):
     """One palette of an asset, and the drawings that use it."""
 
-    written: Palette  # The palette as the file has it.
+    original: Palette  # The palette as the file has it.
     after_example: Palette  # The same palette after the example, if there is one, has been applied.
     drawings: list[Drawing]
 
@@ -100,7 +100,7 @@ class Recoloring:
         uses = _palettes_of(asset)
         if self.like:
             for key, use in uses.items():
-                applied = imitation(self.like, asset, use.written, use.drawings)
+                applied = imitation(self.like, asset, use.original, use.drawings)
                 uses[key] = use._replace(after_example=applied.palette)
         return uses
 
@@ -122,28 +122,36 @@ class Recoloring:
                 for hint in self._unchanged_twin_hints(use.after_example, new_palette, use.drawings):
                     remarks.append(Remark(hint, "hint", file=str(asset.path)))
         result = replace(_with_new_colors(asset, uses, new_colors), findings=findings, remarks=remarks)
-        is_only_set = self.colors and not (self.like or self.hue or self.onto or missing)
-        if is_only_set and asset.drawings and not _changes_a_pixel(asset, result):
+        only_assigns_colors = self.colors and not (self.like or self.hue or self.onto)
+        should_change_pixels = only_assigns_colors and asset.drawings and not missing
+        if should_change_pixels and not _changes_a_pixel(asset, result):
             warning = f"no pixel changes: none shows {listed(self.colors)} in another colour"
             result = replace(result, remarks=[*remarks, Remark(warning, "warning", file=str(asset.path))])
         if self.like:
-            result = with_mixed_tokens(self.like, asset, result, [(use.written, use.drawings) for use in uses.values()])
+            palettes = [(use.original, use.drawings) for use in uses.values()]
+            result = with_mixed_tokens(self.like, asset, result, palettes)
         result = replace(result, findings=[*result.findings, *_key_color_losses(result)])
-        if self.onto:  # An indexed result then uses the target palette, in its order.
-            metadata = replace(asset.metadata, palette=asset.metadata.palette or self.onto, master=self.onto)
+        if self.onto:
+            file_palette = asset.metadata.palette or self.onto
+            # With --indexed, the `master` palette is written in place of the file's own.
+            metadata = replace(asset.metadata, palette=file_palette, master=self.onto)
             result = replace(result, metadata=metadata)
         text = _recolored_text(result, new_colors, self.workspace) if is_source(asset.path) else None
         return replace(result, layout=replace(result.layout, text=text))
 
     def _new_palette(self, asset: Asset, use: _PaletteUse) -> Palette:
         # All the frames of a character are considered, so that each of its files gets the same colours.
-        frames = character_frames(asset, use.written) or use.drawings
+        frames = character_frames(asset, use.original) or use.drawings
         palette = self._with_colors_and_hue(use.after_example, frames)
         if self.onto is not None:
             palette = onto_colors(palette, self.onto, frames)
-        if fixed := self.fixed_mappings.get(asset.path):
-            unmapped = self._with_colors_and_hue(use.after_example, use.drawings).colors
-            colors = {token: fixed.get(color, palette.colors[token]) for token, color in unmapped.items()}
+        if fixed_mapping := self.fixed_mappings.get(asset.path):
+            # The mapping is looked up by the colours that this file's own drawings have before the `onto` step.
+            before_onto = self._with_colors_and_hue(use.after_example, use.drawings).colors
+            colors = dict(palette.colors)
+            for token, color in before_onto.items():
+                if color in fixed_mapping:
+                    colors[token] = fixed_mapping[color]
             palette = replace(palette, colors=colors)
         return palette
 
@@ -151,11 +159,11 @@ class Recoloring:
         """Return the colour of the target palette for each colour that the asset's character uses in any file."""
         mapping: dict[RGBA, RGBA] = {}
         for use in self._palette_uses(asset).values():
-            frames = character_frames(asset, use.written) or use.drawings
-            unmapped = self._with_colors_and_hue(use.after_example, frames).colors
-            mapped = self._new_palette(asset, use).colors
+            frames = character_frames(asset, use.original) or use.drawings
+            before_onto = self._with_colors_and_hue(use.after_example, frames).colors
+            after_onto = self._new_palette(asset, use).colors
             drawn = dict.fromkeys(token for frame in frames for token in frame.drawn)
-            mapping |= {unmapped[token]: mapped[token] for token in drawn if token in unmapped}
+            mapping |= {before_onto[token]: after_onto[token] for token in drawn if token in before_onto}
         return mapping
 
     def _with_colors_and_hue(self, palette: Palette, drawings: Sequence[Drawing]) -> Palette:
@@ -163,10 +171,11 @@ class Recoloring:
         materials = Materials(palette, drawings)
         tokens_to_turn: list[str] = []
         for name in self.tokens:
-            # A token's name means that token. A colour means the whole ramp that has it.
             found = materials.find(name)
-            is_token_name = name in found
-            tokens_to_turn += found if is_token_name else map(materials.base_of, found)
+            if name in found:  # It is a token's name.
+                tokens_to_turn += found
+            else:  # It is a colour, so the base of its ramp is turned, and the shades follow their base.
+                tokens_to_turn += map(materials.base_of, found)
         if self.colors:
             palette = materials.recolored(self.colors)
         lacks_named_tokens = self.tokens and not tokens_to_turn  # Given no tokens, `with_hue_turned` would turn all.
@@ -221,7 +230,7 @@ def _palettes_of(asset: Asset) -> dict[PaletteKey, _PaletteUse]:
     uses = {}
     for key, drawings in users.items():
         palette = _merged_palette(drawings) if drawings else palettes[key]
-        uses[key] = _PaletteUse(written=palette, after_example=palette, drawings=drawings)
+        uses[key] = _PaletteUse(original=palette, after_example=palette, drawings=drawings)
     return uses
 
 
@@ -247,7 +256,7 @@ def no_such_token(name: str, assets: Sequence[Asset]) -> PxlError:
     colors: dict[str, RGBA] = {}
     for asset in assets:
         for use in _palettes_of(asset).values():
-            colors |= use.written.colors
+            colors |= use.original.colors
     where = " here or in any other input" if len(assets) > 1 else ""
     message = f"nothing has the colour {name}" if name.startswith("#") else f"there is no token {quoted(name)}"
     advice = advice_for_unknown(name, colors)
@@ -283,8 +292,9 @@ def _animated_frame_colors(
     by_token_and_rgb: dict[object, tuple[RGBA, RGBA]] = {}
     by_rgb: dict[object, tuple[RGBA, RGBA]] = {}
     for key, use in uses.items():
-        if _place_of(use.written) == _place_of(palette):
-            for token, color in use.written.colors.items():
+        is_origin_of_frame_palette = _declared_at(use.original) == _declared_at(palette)
+        if is_origin_of_frame_palette:
+            for token, color in use.original.colors.items():
                 change = color, new_colors[key][token]
                 by_token_and_rgb.setdefault((token, color[:3]), change)
                 by_rgb.setdefault(color[:3], change)
@@ -325,14 +335,14 @@ def _merged_palette(drawings: Sequence[Drawing]) -> Palette:
     return replace(palettes[0], roles=roles, relationships=list(relationships))
 
 
-def _place_of(palette: Palette) -> tuple[str, int]:
+def _declared_at(palette: Palette) -> tuple[str, int]:
     """Return the file and the offset at which a palette is written."""
     return palette.span.source.name, palette.span.start
 
 
 def _palette_key(palette: Palette) -> PaletteKey:
     """Identify a palette by its place and its colours, ignoring any roles that a sprite adds to it."""
-    return _place_of(palette), *palette.colors.items()
+    return _declared_at(palette), *palette.colors.items()
 
 
 def _recolored_text(result: Asset, new_colors: Mapping[PaletteKey, Colors], workspace: Workspace) -> str | None:

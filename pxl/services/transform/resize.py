@@ -113,8 +113,9 @@ class Rotation:
 
         self.check_limits(asset)
         quarter_turns, remainder = divmod(self.degrees % 360, 90)
-        zoom = (1, 1) if asset.layout.grid else None  # A grid keeps its gaps. Any other sheet is laid out anew.
-        result = _reshaped(asset, lambda group: rotate_drawings(group, self.degrees), zoom, self._turned_borders)
+        # The gaps of a grid are scaled by 1, so they stay. Any other sheet gets no scale, and so is laid out anew.
+        gap_scale = (1, 1) if asset.layout.grid else None
+        result = _reshaped(asset, lambda group: rotate_drawings(group, self.degrees), gap_scale, self._turned_borders)
         if remainder:  # The angle is not a multiple of 90 degrees.
             return result
         return replace(result, metadata=asset.metadata.reshaped(int(quarter_turns)))  # The pixel ratio turns too.

@@ -46,6 +46,7 @@ def _new_layout(asset: Asset, drawings: Sequence[Drawing], zoom: Zoom | None) ->
     if layout.stated and layout.stated.is_nine_patch and _is_reshaped(drawings[0], asset.drawings[0]):
         layout = replace(layout, stated=None, cells=(), grid=None)  # The marks no longer fit, so this is a sprite.
     if layout.stated and not all(map(_fits_old_cell, drawings, layout.stated.frames)):
+        # The frames are cut out and laid on a new sheet, so anything else on the old sheet is left behind.
         text = f"{layout.stated.file.name} does not describe the result, which has only its frames"
         remarks.append(Remark(text, "warning", file=str(asset.path)))
         if not all(frame.is_plain for frame in layout.stated.frames):
@@ -110,10 +111,10 @@ def _on_grid(old: Grid, cells: Sequence[Box], size: Size, cell_size: Size, zoom:
 
     def new_length(old_length: int, old_cell: int, new_cell: int, factor: float) -> int:
         # The last cell has no spacing after it, so one is added before dividing.
-        cell_count, leftover = divmod(old_length - old.margin + old.spacing, old_cell + old.spacing)
+        cell_count, old_end_margin = divmod(old_length - old.margin + old.spacing, old_cell + old.spacing)
         stride = new_cell + new.spacing
-        # The space after the last cell must stay too small to be mistaken for another cell.
-        end_margin = new.margin if leftover == old.margin else min(stretched(leftover, factor), stride - 1)
+        scaled_end_margin = min(stretched(old_end_margin, factor), stride - 1)  # More would be taken for another cell.
+        end_margin = new.margin if old_end_margin == old.margin else scaled_end_margin  # Equal margins stay equal.
         return new.margin + cell_count * stride - new.spacing + end_margin
 
     new_cells = []

@@ -12,7 +12,7 @@ from pxl.services.batch import Batch, Run, save_pictures
 from pxl.services.export import OUTPUT_SUFFIXES, encode, own_suffix
 from pxl.services.lookup import only, readable_assets, unknown_name
 from pxl.services.report import Output, Report, all_findings, other_remarks, without_repeats
-from pxl.services.transform.many_files import for_many_files
+from pxl.services.transform.many_files import adapted_to_batch
 from pxl.services.transform.recolor import Recoloring
 from pxl.services.transform.resize import Rotation, Scaling
 from pxl.services.writer import Destination, is_among
@@ -53,7 +53,8 @@ def transform_paths(
     batch.inputs = other_inputs or batch.inputs
     options.destination.check(OUTPUT_SUFFIXES, len(batch.inputs))
     if recolorings and len(batch.inputs) > 1:
-        changes = for_many_files(recolorings, batch.inputs, options.images)
+        # A command never mixes recolourings with other changes, so none is lost here.
+        changes = adapted_to_batch(recolorings, batch.inputs, options.images)
     job = _Transformer(workspace, changes, options, is_only_input=len(batch.inputs) == 1)
     # With --force the results may replace their inputs, so the sheet is drawn first.
     sheet = _sheet(workspace, batch.inputs, changes, options)
@@ -144,8 +145,9 @@ class _Transformer:
             suffix = ".png"  # The input's own format cannot hold indexed colours.
         for change in self.changes:
             result = change(asset)
-            writes_only_palettes = result.layout.text and result.palettes and suffix == ".pxl"
-            if not (result.drawings or writes_only_palettes):
+            edited_source = result.layout.text
+            can_write_palettes = suffix == ".pxl" and edited_source and result.palettes
+            if not result.drawings and not can_write_palettes:
                 if self.is_only_input:
                     raise PxlError("this file has no sprite")
                 return
@@ -155,7 +157,8 @@ class _Transformer:
             encoded = encode(result, suffix, into_same_lists, indexed=self.options.indexed)
             for name, data in encoded:
                 path = self._output_path(file, change, name, suffix, is_only_file=len(encoded) == 1)
-                yield Output(path, data, f"{quoted(name)} of {file.path}" if name else str(file.path))
+                origin = f"{quoted(name)} of {file.path}" if name else str(file.path)
+                yield Output(path, data, origin)
 
     def _output_path(self, file: Input, change: Change, name: str, suffix: str, is_only_file: bool) -> Path:
         """Return the path for one result. `name` is its sprite's name, or is empty if the file holds all sprites."""
@@ -164,14 +167,16 @@ class _Transformer:
         # for `-o FILE`. With `-o`, the name includes the change's ending only if there are several changes.
         ending = change.name_ending if len(self.changes) > 1 else ""
         if file.frames and name:  # The frame's number stays last, so that the results are a sequence too.
-            number = name.removeprefix(file.stem) if name.startswith(file.stem) else f"_{name}"
-            beside_input = file.stem + change.name_ending + number
-            in_folder = file.stem + ending + number if ending else name
-            file_name_ending = (ending + number).lstrip("_")
+            # For the frame `walk_3`, the sequence's stem is `walk`, and the tail is `_3`.
+            frame_tail = name.removeprefix(file.stem) if name.startswith(file.stem) else f"_{name}"
+            beside_input = file.stem + change.name_ending + frame_tail
+            in_folder = f"{file.stem}{ending}{frame_tail}" if ending else name
+            file_name_ending = (ending + frame_tail).lstrip("_")
         else:
             stem = f"{file.stem}_{self.options.sprite}" if self.options.sprite else file.stem
             beside_input = stem + change.name_ending
             in_folder = (name or file.stem) + ending
             file_name_ending = ending.lstrip("_") if is_only_file else name + ending
         title = file_name_ending if destination.file else in_folder
-        return destination.path(file, title, suffix, default_stem=beside_input, is_alone=not file_name_ending)
+        uses_exact_file_name = not file_name_ending  # Nothing is added to the name after `-o`.
+        return destination.path(file, title, suffix, default_stem=beside_input, is_alone=uses_exact_file_name)

@@ -180,7 +180,8 @@ def _doubts(results: Sequence[_Result]) -> Iterator[_Doubt]:
     missing_by_file = [_missing_parts(result.asset, result.change) for result in results]
     for name in set.intersection(*missing_by_file):
         # One variant may name the parts of several species, so a missing part is no alarm if another was recoloured.
-        yield _ALARMING_DOUBT if is_missed else _SHOWN_DOUBT, f"has no {name}"
+        level = _ALARMING_DOUBT if is_missed else _SHOWN_DOUBT
+        yield level, f"has no {name}"
     if is_missed:
         yield 1, "nothing changes"
     elif unsure_count:

@@ -66,7 +66,8 @@ def update_animation(node: Node | None, asset: Asset, names: list[str], editor: 
     if isinstance(written_tags, Node):
         for name, tag in fields.get("tags", {}).items():
             if isinstance(written_tags.get(name), Node):
-                keys = dict.fromkeys([*tag, "direction"])  # An old "direction" is removed if the new tag has none.
+                # "direction" is always listed, because `_copy_fields` removes a listed key that `tag` lacks.
+                keys = dict.fromkeys([*tag, "direction"])
                 _copy_fields(tag, keys, written_tags[name], editor)
             else:
                 editor.put(written_tags, name, tag)

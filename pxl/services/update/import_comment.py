@@ -42,7 +42,8 @@ def with_import_comment(text: str, asset: Asset) -> str:
         "pixel-size": layout.pixel_size if layout.pixel_size > 1 else None,
         "max-colors": layout.max_colors,
     }
-    flags = ["--split"] if layout.cells and not (grid or layout.stated) else []
+    has_known_cells = layout.grid or layout.stated
+    flags = ["--split"] if layout.cells and not has_known_cells else []
     flags += [f"--{name} {value}" for name, value in values.items() if value]
     for flag, names in zip(("--layer", "--ignore-layer"), asset.metadata.layer_choice):
         flags += [f"{flag} {json.dumps(name)}" for name in names]
@@ -97,7 +98,9 @@ def imported_numbers(source: Source) -> set[int] | None:
         message = f"this comment is of version {version[:9]}, which this pxl does not know"
         raise PxlError(message, "upgrade pxl", span=span)
     ranges = [_range(text) for text in dict.fromkeys(ranges_text.split(","))]
-    if not version.isdecimal() or not all(ranges) or sum(map(len, ranges)) > limits.CELLS:
+    lengths = [len(numbers) for numbers in ranges]
+    has_unreadable_range = 0 in lengths  # `_range` gives an empty range for bad text.
+    if not version.isdecimal() or has_unreadable_range or sum(lengths) > limits.CELLS:
         raise PxlError("this comment cannot be read", "write it as 0-2, 5 (v1), or delete the line", span=span)
     return set().union(*ranges)
 
@@ -143,7 +146,8 @@ def as_imported(options: ImageOptions, source: Source) -> ImageOptions:
         advice = "write the flags of the import, as in --grid 16x16 --spacing 1, or delete the line"
         span = Span(source, *line.span("flags"))
         raise PxlError(f"this comment cannot be read: {error}", advice, span=span) from error
-    merged = options.with_settings(recorded, Path())
+    # The recorded flags only fill in what `options` lacks. They hold no paths, so any root will do.
+    merged = options.with_settings(recorded, root=Path())
     if not merged.grid:  # The recorded margin and spacing belong to a grid that is no longer used.
         merged = replace(merged, margin=options.margin, spacing=options.spacing)
     return replace(merged, max_colors=options.max_colors or recorded.get("max_colors"))

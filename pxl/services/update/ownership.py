@@ -33,7 +33,8 @@ def find_ownership(asset: Asset, module: Module, stem: str, played: Sequence[str
     imported_names = [name for name, number in number_of.items() if number in imported]
 
     is_one_picture = len(asset.drawings) == 1 and not asset.layout.cells and not played
-    if is_one_picture and (stem in document.pictures or not number_of):
+    has_no_numbered_name = not number_of
+    if is_one_picture and (stem in document.pictures or has_no_numbered_name):
         was_renamed = stem not in document.pictures and len(document.sprites) == 1
         names = list(document.sprites) if was_renamed else [stem]
         return Ownership(names, erased=imported_names, renamed_numbers=set())
@@ -43,13 +44,15 @@ def find_ownership(asset: Asset, module: Module, stem: str, played: Sequence[str
     cells = [drawing.pixels for drawing in asset.drawings]
     own_names = set(imported_names)
     missing_numbers = sorted(imported - used_numbers)
-    most_renamed = len(missing_numbers)
+    rename_limit = len(missing_numbers)
     if recorded is None:
         own_names.add(stem)  # A single picture, whose sprite has no number, may have grown into several.
-        if not number_of:  # No sprite has an imported name, so any of them may have been renamed.
-            most_renamed = len(document.sprites)
-    is_every_name_there = recorded and not missing_numbers
-    renamed = set() if is_every_name_there else _renamed_sprites(sprites, own_names, cells, most_renamed)
+        if has_no_numbered_name:  # Any of the sprites may have been renamed.
+            rename_limit = len(document.sprites)
+    if recorded and not missing_numbers:  # The comment lists some numbers, and each still has its sprite.
+        renamed: set[str] = set()
+    else:
+        renamed = _renamed_sprites(sprites, own_names, cells, rename_limit)
 
     candidates = [name for name in sprites if name in own_names or name in renamed]
     pairing = Pairing([sprites[name] for name in candidates], cells)
@@ -61,10 +64,15 @@ def find_ownership(asset: Asset, module: Module, stem: str, played: Sequence[str
             name_of_cell[cell] = name
 
     taken_numbers = imported | used_numbers
-    new_numbers = count(max(len(name_of_cell), max(taken_numbers, default=-1) + 1))
+    # Renamed sprites no longer show their numbers, so the first `paired_count` numbers may all have been in use.
+    paired_count = len(name_of_cell)
+    highest_taken = max(taken_numbers, default=-1)
+    new_numbers = count(start=max(paired_count, highest_taken + 1))
     names = [name_of_cell.get(cell) or f"{stem}-{next(new_numbers)}" for cell in range(len(cells))]
     # Each renamed sprite keeps a number in the comment, so that the next update looks for it again.
-    spare_numbers = missing_numbers + [number for number in range(len(name_of_cell)) if number not in taken_numbers]
+    # If too few numbers are missing, it gets a free one from below the new numbers.
+    free_numbers = [number for number in range(paired_count) if number not in taken_numbers]
+    spare_numbers = missing_numbers + free_numbers
     renamed_count = len(renamed.intersection(names))
     erased = [name for name in imported_names if name not in names]
     unsure = [candidates[index] for index in sorted(pairing.unsure)]
