@@ -72,7 +72,8 @@ class Collage:
         if box.is_empty or not opacity:
             return
         self.budget.spend(box.width * box.height)
-        if len(self._colors) != len(self._tokens) + 1:  # Tokens have been added since the table was made.
+        token_color_count = len(self._colors) - 1  # The last entry is TRANSPARENT, for an empty pixel's index of -1.
+        if token_color_count != len(self._tokens):  # Tokens have been added since the table was made.
             self._colors = np.array([*(token.color for token in self._tokens), TRANSPARENT], np.uint8)
         indexes = indexes[box.slices_in(unclipped)]
         above = self._colors[indexes]
@@ -289,14 +290,15 @@ class Composer:
             for y, x in np.argwhere(np.isin(cells, list(tiles))).tolist():
                 collage.lay(tiles[cells[y, x]], (x * cell_width, y * cell_height), *style)
             return
-        # Otherwise all the tiles are put on one sheet, which is indexed [row, y in the cell, column, x in the cell].
+        # Otherwise all the tiles are put on one sheet, which is laid at once.
         collage.budget.spend(cells.size * (cell_width * cell_height + len(tiles)))
         rows, columns = cells.shape
         sheet = np.full((rows, cell_height, columns, cell_width), -1, np.int32)
+        sheet_by_cell = sheet.swapaxes(1, 2)  # This view is indexed [row, column, y in the cell, x in the cell].
         for index, tile in tiles.items():
             height, width = tile.shape
-            ys, xs = np.nonzero(cells == index)
-            sheet[ys, :height, xs, :width] = tile
+            has_tile = cells == index
+            sheet_by_cell[has_tile, :height, :width] = tile  # Each of those cells gets a copy.
         collage.lay(sheet.reshape(rows * cell_height, columns * cell_width), (0, 0), *style)
 
     def _report_spill(self, sprite: Reference | None, width: int, height: int) -> None:

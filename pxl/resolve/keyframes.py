@@ -61,7 +61,7 @@ def moments(keyframes: Keyframes, *, loop: bool) -> list[list[Moment]]:
     offset = _Track(times, [key.offset for key in keys], default=(0, 0))
     # A track holds sequences, so each opacity is wrapped in a tuple.
     opacity = _Track(times, [None if key.opacity is None else (key.opacity,) for key in keys], default=(1,))
-    sprites: list[str] = []  # A keyframe that names no sprite keeps that of the keyframe before it.
+    sprites: list[str] = []  # The first keyframe always names a sprite. A later one may keep the sprite before it.
     for key in keys:
         sprites.append(key.sprite.name if key.sprite else sprites[-1])
 
@@ -80,7 +80,7 @@ def moments(keyframes: Keyframes, *, loop: bool) -> list[list[Moment]]:
     boundaries = [0, *times[1:], total]  # The first keyframe shows from time 0, even if it is written later.
     for index, (start, end) in enumerate(pairwise(boundaries)):
         samples = _sample_times(keyframes, (transform, opacity, offset), start, end)
-        if index + 1 == last_index:  # The next keyframe is the last, which may take its time from this one.
+        if index + 1 == last_index:  # This keyframe ends early, to leave time for the last one.
             end -= final_duration
         cuts = sorted({start, end} | {time for time in samples if start < time < end})
         frame_count += len(cuts) - 1
@@ -96,7 +96,7 @@ def moments(keyframes: Keyframes, *, loop: bool) -> list[list[Moment]]:
 
 
 def _final_duration(keyframes: Keyframes, times: Sequence[int], sprites: Sequence[str], loop: bool) -> int:
-    """Return the time that a keyframe at 100% takes from the keyframe before it, or 0.
+    """Return how long a keyframe at 100% shows, or 0. The keyframe before it is shortened by as much.
 
     Such a keyframe has no time of its own. It gets some only if it would otherwise never be seen.
     """
@@ -110,7 +110,8 @@ def _final_duration(keyframes: Keyframes, times: Sequence[int], sprites: Sequenc
 def _sample_times(keyframes: Keyframes, tracks: Sequence[_Track], start: int, end: int) -> Iterator[int]:
     """Yield the times at which a new frame may begin, between the keyframes at `start` and `end`."""
     for track in tracks:
-        change = track.change_at(max(start, track.times[0]))  # Nothing changes before the first keyframe.
+        first_keyframe_time = track.times[0]  # This is later than `start` if the first keyframe is not at 0%.
+        change = track.change_at(max(start, first_keyframe_time))
         if not change:
             continue
         change_start, change_end = change

@@ -20,6 +20,7 @@ from pxl.transforms.pixel_moves import reframed, remapped, with_metadata
 from pxl.transforms.result import Transformed
 
 _MIRRORS = {"mirror-h": [-1.0, 1.0], "mirror-v": [1.0, -1.0]}  # The factors for x and y.
+_ONE_EMPTY_PIXEL = Box(-1, -1, 0, 0)  # As a new canvas, it shows nothing, because it lies just outside the old one.
 _MIN_PIXEL_COST = 1000  # However small a region is, transforming it is charged as this many pixels.
 
 
@@ -103,7 +104,7 @@ def _new_canvas(canvas: Box, name: str, given: dict[str, Any]) -> Box:
         return canvas | canvas.moved(given["x"], given["y"])
     if name == "crop":
         box = Box(0, 0, given["w"], given["h"]).moved(given["x"], given["y"]) & canvas
-        return Box(-1, -1, 0, 0) if box.is_empty else box  # Cropping away everything leaves one empty pixel.
+        return _ONE_EMPTY_PIXEL if box.is_empty else box
     return canvas
 
 

@@ -32,9 +32,10 @@ class Drawn:
     drawing: Drawing | None = None  # None if the picture that it is made from is missing, or it is past a limit.
     findings: list[Finding] = field(default_factory=list)
     palette: Palette = NO_PALETTE  # The palette as it is written, without any sprite's own roles.
-    meanings: Sequence[Meaning] = ()  # The own roles of the original sprite, and then of each sprite derived from it.
+    # The roles and relationships that the original sprite declares itself, and then those of each derived sprite.
+    sprite_roles: Sequence[Meaning] = ()
     made_from: Drawing | None = None  # The drawing before it was transformed or recoloured.
-    is_whole: bool = True  # If not, some part was not understood, and the rules would mislead.
+    is_valid: bool = True  # False if it has an error or lacks its palette. The rules would then mislead.
     borders: Borders | None = None
     state_rules: Sequence[StateRule] | None = None  # The state rules that the sprite names.
     shapes: SpriteDef | None = None  # The sprite whose shapes it shows. None once it is transformed or resized.
@@ -66,13 +67,13 @@ def draw_picture(module: Scope, written: PictureDef) -> Drawn:
             if written.state_rules:
                 drawn.state_rules = module.state_rules(written.state_rules, findings)
             if written.is_damaged:  # Some part of it could not be read.
-                drawn.is_whole = False
+                drawn.is_valid = False
     except PxlError as error:
         drawn = Drawn()
         findings.append(error.finding(written.span, written.name))
     drawn.findings = list(dict.fromkeys(findings))
     if any(finding.rule in ERROR_RULES and finding.sprite == written.name for finding in findings):
-        drawn.is_whole = False
+        drawn.is_valid = False
     return drawn
 
 
@@ -86,7 +87,7 @@ def _sprite(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn:
     if has_palette:  # Without a palette, every token would be reported as undefined.
         findings += _undefined_tokens(sprite, palette)
     drawing = draw_sprite(sprite, palette, module.compat, findings)
-    drawn = Drawn(drawing, palette=written_palette, meanings=[sprite.meaning], is_whole=has_palette)
+    drawn = Drawn(drawing, palette=written_palette, sprite_roles=[sprite.meaning], is_valid=has_palette)
     if sprite.operations:
         drawn.made_from = drawing
         drawn.drawing = transformed(drawing, sprite.operations, module.compat, findings)
@@ -116,13 +117,14 @@ def _derived(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn
     drawing = original.drawing
     if not drawing:
         return Drawn()
-    drawn = replace(original, palette=palette, meanings=[*original.meanings, sprite.meaning], made_from=drawing)
+    sprite_roles = [*original.sprite_roles, sprite.meaning]
+    drawn = replace(original, palette=palette, sprite_roles=sprite_roles, made_from=drawing)
     if sprite.palette and not _is_same_palette(palette, original.palette):
-        if palette is NO_PALETTE:
-            drawn.is_whole = False
+        if palette is NO_PALETTE:  # The palette that it names was not found.
+            drawn.is_valid = False
         else:
             findings += _lacking_tokens(drawing, palette, sprite.palette.span, sprite.name)
-        drawing = _with_palette(drawing, palette, original.meanings)
+        drawing = _with_palette(drawing, palette, original.sprite_roles)
     if sprite.regions:
         if not original.shapes:
             message = f"{quoted(sprite.source.name)} is composed or transformed, so its regions cannot be changed"
@@ -136,8 +138,9 @@ def _derived(module: Scope, sprite: SpriteDef, findings: list[Finding]) -> Drawn
         own_regions = [region for region in shapes.regions if region.span in own_spans]
         findings += _undefined_tokens(replace(sprite, regions=own_regions), drawing.palette)
         drawing = draw_sprite(drawn.shapes, drawing.palette, module.compat, findings)
-    drawn.drawing = _transformed_original(sprite, drawing, module.compat, findings)
-    if sprite.operations or drawn.drawing.size != drawing.size:
+    drawn.drawing = _with_own_fields(sprite, drawing, module.compat, findings)
+    is_resized = drawn.drawing.size != drawing.size
+    if sprite.operations or is_resized:
         drawn.shapes = None
     return drawn
 
@@ -172,23 +175,26 @@ def _composition(module: Scope, written: CompositionDef, findings: list[Finding]
     return Drawn(Composer(written, find_picture, variables, module.compat, findings).drawing())
 
 
-def _transformed_original(sprite: SpriteDef, original: Drawing, compat: bool, findings: list[Finding]) -> Drawing:
-    """Apply a derived sprite's own roles, size and transforms to the drawing of its original."""
-    palette = original.palette.overridden(sprite.meaning)
-    original = replace(original, name=sprite.name, span=sprite.span, palette=palette)
+def _with_own_fields(sprite: SpriteDef, drawing: Drawing, compat: bool, findings: list[Finding]) -> Drawing:
+    """Apply a derived sprite's own roles, size, transforms, origin and boxes to a drawing."""
+    palette = drawing.palette.overridden(sprite.meaning)
+    drawing = replace(drawing, name=sprite.name, span=sprite.span, palette=palette)
     transform_findings: list[Finding] = []
-    result = transformed(original, sprite.operations, compat, transform_findings)
-    # A `size` that matches neither the original nor the result sets the canvas that the transforms start from.
-    if sprite.size and sprite.size not in (original.size, result.size):
+    result = transformed(drawing, sprite.operations, compat, transform_findings)
+    # A `size` that matches neither the drawing nor the result sets the canvas that the transforms start from.
+    if sprite.size and sprite.size not in (drawing.size, result.size):
         transform_findings.clear()
-        resized = reframed(original, Box(0, 0, *sprite.size))
+        resized = reframed(drawing, Box(0, 0, *sprite.size))
         result = transformed(resized, sprite.operations, compat, transform_findings)
     findings += transform_findings
     return replace(result, origin=sprite.origin or result.origin, boxes={**result.boxes, **sprite.boxes})
 
 
-def _with_palette(original: Drawing, palette: Palette, meanings: Sequence[Meaning]) -> Drawing:
-    """Give the drawing another palette. If that has no roles or relationships, those of the original are kept."""
+def _with_palette(original: Drawing, palette: Palette, sprite_roles: Sequence[Meaning]) -> Drawing:
+    """Give the drawing another palette, and apply to that the roles and relationships that its sprites declare.
+
+    If the palette has no roles or relationships, the original's are kept. Those include the sprites' already.
+    """
     old = original.palette
     colors = dict(palette.colors)
     for name in original.drawn:
@@ -196,8 +202,8 @@ def _with_palette(original: Drawing, palette: Palette, meanings: Sequence[Meanin
         keeps_color = name.startswith("#") and name in old.colors
         colors.setdefault(name, old.colors[name] if keeps_color else missing_color(name))
     if palette.roles or palette.relationships:
-        for meaning in meanings:
-            palette = palette.overridden(meaning)
+        for roles in sprite_roles:
+            palette = palette.overridden(roles)
     else:
         palette = replace(
             palette,

@@ -31,7 +31,7 @@ _MAX_SKEW = 88  # In degrees. A skew is clamped, because easing may overshoot to
 class _Warp(NamedTuple):
     """A picture with the matrix that turns, scales and skews it. Equal warps are drawn only once."""
 
-    drawing: Drawing
+    original: Drawing
     matrix: tuple[float, ...]  # The four numbers of a 2x2 matrix, row by row.
     size: tuple[int, int]  # With a side of 0, nothing shows.
 
@@ -110,8 +110,8 @@ def _check_work(placements: Sequence[_Placed], canvas: Box) -> None:
     limits.check_size("the canvas of these keyframes", extent.width, extent.height, limits.SPRITE_SIDE, advice)
     limits.check_frames(len(placements), extent.width, extent.height)
     distinct = {placed.warped for placed in placements}
-    redrawn = [warped for warped in distinct if warped.matrix != _IDENTITY or warped.size != warped.drawing.size]
-    pixels = sum(max(math.prod(warped.size), math.prod(warped.drawing.size)) for warped in redrawn)
+    redrawn = [warped for warped in distinct if warped.matrix != _IDENTITY or warped.size != warped.original.size]
+    pixels = sum(max(math.prod(warped.size), math.prod(warped.original.size)) for warped in redrawn)
     if _WORK_PER_WARP * len(redrawn) + _WORK_PER_PIXEL * pixels > limits.DRAWING_WORK:
         message = f"redrawing {len(redrawn):,} poses would touch more than the limit of {limits.DRAWING_WORK:,} pixels"
         raise limits.exceeded(message, "shorten the animation, lower its fps, or use a smaller sprite")
@@ -119,7 +119,7 @@ def _check_work(placements: Sequence[_Placed], canvas: Box) -> None:
 
 def _drawn(warped: _Warp) -> Drawing:
     """Return the drawing with the warp's size, turn, skew and flips."""
-    drawing = warped.drawing
+    drawing = warped.original
     matrix = np.reshape(warped.matrix, (2, 2))
     if 0 in warped.size:  # Nothing shows, so the regions go, and so does the flat map of pixels under them.
         return replace(drawing, regions=(), flat=None, boxes={})
@@ -133,7 +133,8 @@ def _drawn(warped: _Warp) -> Drawing:
 
 def _on_canvas(drawing: Drawing, placed: _Placed, canvas: Box) -> Drawing:
     """Put a posed drawing on the shared canvas. Its boxes follow the pose, and its origin stays where it was."""
-    origin = placed.warped.drawing.origin  # Games place a frame by its origin, so moving it too would cancel the move.
+    # Games place a frame by its origin, so moving the origin with the pose would cancel the move.
+    origin = placed.warped.original.origin
     if origin:
         origin_x, origin_y = origin
         origin = origin_x - canvas.left, origin_y - canvas.top

@@ -49,16 +49,16 @@ class Painter:
         self.compat = compat
         self.budget = limits.Budget()
         self.shapes: dict[str, Mask] = {}  # The regions drawn so far, on the canvas.
-        # The next two hold the regions that leave the canvas, each as its whole mask if that was drawn.
-        # `fill` reads this one, to see what a region encloses. For a huge region, its box is enough.
-        self._whole_walls: dict[str, Mask | Box] = {}
+        # The next two hold the regions that may run off the canvas, each as its unclipped mask if that was drawn.
+        # The `fill` shape reads this one, to see what a region encloses. For a huge region, its box is enough.
+        self._overhanging_for_fill: dict[str, Mask | Box] = {}
         # `except`, outlines and shadows read this one. They need exact pixels, so the fallback is a shape to redraw.
-        self._whole_regions: dict[str, Mask | Shape] = {}
+        self._overhanging: dict[str, Mask | Shape] = {}
         self._depth = 0  # How many calls of `draw` are under way.
-        # The rest is about the region that is being drawn.
+        # The rest is about the current region, and is updated as its shapes are drawn.
         self.reach = canvas  # This box starts as the canvas, and grows to hold what the region draws beyond it.
         self._may_exceed_reach = False  # An outline, for example, may leave the canvas without extending `reach`.
-        self._open_walls: list[str] = []  # The regions that it should fill, but that enclose nothing.
+        self._open_walls: list[str] = []  # The regions that its `fill` shapes name, but that enclose nothing.
         self._applies_except = True  # Whether the `except` modifier is applied.
 
     def draw_region(self, region: RegionDef) -> Region:
@@ -67,15 +67,18 @@ class Painter:
         self._open_walls = []
         self._may_exceed_reach = False
         shape = uncut = self.draw(region.shape, self.canvas)
-        reach, open_walls = self.reach, tuple(dict.fromkeys(self._open_walls))
-        if region.needs and _has_except(region.shape):  # Containment is judged on the shape without its `except`.
+        # These two are saved now, because drawing the shape again would change them.
+        reach = self.reach
+        open_walls = tuple(dict.fromkeys(self._open_walls))
+        uses_other_regions = bool(region.needs)
+        if uses_other_regions and _has_except(region.shape):  # Containment is judged on the shape without its `except`.
             self._applies_except = False
             try:
                 uncut = self.draw(region.shape, self.canvas)
             finally:
                 self._applies_except = True
         if self._may_exceed_reach:
-            self._whole_regions[region.name] = region.shape
+            self._overhanging[region.name] = region.shape
         overhang = None if reach == self.canvas else self._record_overhang(region, reach)
         self.shapes[region.name] = shape
         z_is_given = region.z is not None
@@ -92,12 +95,12 @@ class Painter:
         """
         whole = self._whole_shape(region.shape, reach)
         if whole is None:  # It is too large to draw whole.
-            self._whole_walls[region.name] = reach
-            self._whole_regions[region.name] = region.shape
+            self._overhanging_for_fill[region.name] = reach
+            self._overhanging[region.name] = region.shape
             return reach
-        if not whole or self.canvas.holds(whole.box):
+        if whole.box.is_empty or self.canvas.holds(whole.box):
             return None
-        self._whole_walls[region.name] = self._whole_regions[region.name] = whole
+        self._overhanging_for_fill[region.name] = self._overhanging[region.name] = whole
         return whole.box
 
     def _whole_shape(self, shape: Shape, reach: Box) -> Mask | None:
@@ -110,7 +113,8 @@ class Painter:
                 return None
         # A huge shape that is clipped, and that has no pixel just off the canvas, is taken to lie wholly on the canvas.
         near_canvas = self.draw(shape, canvas.grown(1))
-        is_clipped = shape.x or shape.y or shape.kind == "intersect"
+        x_range, y_range = shape.x, shape.y
+        is_clipped = x_range or y_range or shape.kind == "intersect"
         return near_canvas if is_clipped and near_canvas and canvas.holds(near_canvas.box) else None
 
     def draw(self, shape: Shape, window: Box) -> Mask:
@@ -146,7 +150,7 @@ class Painter:
         # The pixels that are reflected into the window come from the window's own mirror image.
         # If the window is symmetric, they are those of `direct`. Otherwise they must be drawn too.
         mirrored_window = modifiers.mirrored_box(window, *mirror)
-        is_symmetric = window in (mirrored_window, _EVERYWHERE)
+        is_symmetric = window == mirrored_window or window == _EVERYWHERE  # An endless window is symmetric anywhere.
         to_reflect = direct if is_symmetric else self._mirrored(shape, mirrored_window, rest)
         if direct:
             self.reach |= modifiers.mirrored_box(direct.box, *mirror)
@@ -171,8 +175,9 @@ class Painter:
 
     def _rearranged(self, shape: Shape, window: Box) -> Mask:
         """Apply `transform`, `repeat` and `jitter`, in that order. Each draws only the pixels that the next can use."""
+        # Drawing grows `self.reach` to the box round what is drawn. It starts afresh, as jitter moves only this shape.
         outer_reach = self.reach
-        self.reach = _NOTHING  # This shape's own reach is measured apart, because the modifiers move it.
+        self.reach = _NOTHING
         x_range, y_range = shape.jitter or ((0, 0), (0, 0))
         min_dx, max_dx = x_range
         min_dy, max_dy = y_range
@@ -191,10 +196,12 @@ class Painter:
     def _repeated(self, shape: Shape, window: Box) -> Mask:
         """Draw the copies of a shape. A shape much larger than the window is redrawn for each copy that shows."""
         assert shape.repeat
-        box = None if shape.transform else self._plain_box(shape)
-        tile = None  # This is one whole copy. It stays None if the shape is too large to draw whole.
-        if box is None or box.width * box.height <= 4 * window.width * window.height:
-            tile = self._transformed(shape, _EVERYWHERE)
+        known_box = None if shape.transform else self._plain_box(shape)  # None if only drawing the shape can tell.
+        if known_box is not None and known_box.width * known_box.height > 4 * window.width * window.height:
+            tile = None  # The shape is too large to draw whole.
+            box = known_box
+        else:
+            tile = self._transformed(shape, _EVERYWHERE)  # This is one whole copy.
             box = tile.box
         if box.is_empty:
             self.reach = _NOTHING
@@ -220,8 +227,9 @@ class Painter:
         if not shape.transform:
             return self._draw_plain_and_charge(shape, window)
         matrix, shift = matrix_of(shape.transform)
-        if box := self._plain_box(shape):  # Only the pixels that will land in the window are drawn.
-            mask = self._draw_plain_and_charge(shape, modifiers.unmapped_box(box, matrix, shift, window))
+        if box := self._plain_box(shape):
+            part_landing_in_window = modifiers.unmapped_box(box, matrix, shift, window)
+            mask = self._draw_plain_and_charge(shape, part_landing_in_window)
         else:  # The whole shape must be drawn to find its centre.
             mask = self._draw_plain_and_charge(shape, _EVERYWHERE)
             box = mask.box
@@ -274,7 +282,7 @@ class Painter:
         if not value:  # It has no shape key, or no points.
             return EMPTY
         box = self._plain_box(shape)
-        if box is None:  # All the other kinds have a box that is known without drawing them.
+        if box is None:  # It is a `fill`, an `auto-outline` or an `auto-shadow`.
             return self._from_regions(shape, window)
         if box.is_empty:
             return EMPTY
@@ -300,9 +308,9 @@ class Painter:
 
     def _region(self, name: str, window: Box) -> Mask:
         """Return the pixels of an earlier region, including any that lie off the canvas but in `window`."""
-        if name not in self._whole_regions or self.canvas.holds(window):
+        if name not in self._overhanging or self.canvas.holds(window):
             return self.shapes.get(name, EMPTY)
-        region = self._whole_regions[name]
+        region = self._overhanging[name]
         if isinstance(region, Mask):
             return region
         # Redrawing the earlier region must not change what has been recorded about the current one.
@@ -324,14 +332,14 @@ class Painter:
             on_canvas = union([self.shapes.get(name, EMPTY) for name in shape.value])
             box = on_canvas.box.grown(shape.thickness) if on_canvas else EMPTY.box
             self._extend_reach(box & self.canvas)  # An outline may run off the canvas without a warning.
-            if not self.canvas.holds(box) or any(name in self._whole_regions for name in shape.value):
+            if not self.canvas.holds(box) or any(name in self._overhanging for name in shape.value):
                 self._may_exceed_reach = True
             inner = union([self._region(name, window.grown(shape.thickness)) for name in shape.value])
             return modifiers.outlined(inner, shape.thickness, window, self.budget)
         name = shape.value  # An `auto-shadow` is this region, moved by an offset.
         dx, dy = shape.offset
         self._extend_reach(self.shapes.get(name, EMPTY).moved(dx, dy).box)
-        if name in self._whole_regions:
+        if name in self._overhanging:
             self._may_exceed_reach = True
         return self._region(name, window.moved(-dx, -dy)).moved(dx, dy).clipped(window)
 
@@ -339,7 +347,7 @@ class Painter:
         """Return what the named region encloses. With a seed pixel, return only the hole that holds the seed."""
         wall = self.shapes.get(shape.value, EMPTY)
         self.budget.spend(8 * wall.bits.size)  # A flood takes about 8 operations for each pixel.
-        interior = _interior(wall, self._whole_walls.get(shape.value), self.canvas)
+        interior = _interior(wall, self._overhanging_for_fill.get(shape.value), self.canvas)
         if wall and not interior:
             self._open_walls.append(shape.value)
         has_seed_pixel = isinstance(shape.seed, tuple)  # The seed of `jitter` is a number instead.
@@ -362,17 +370,21 @@ def _ellipse_numbers(numbers: Sequence[int]) -> tuple[int, int, int, int]:
     return cx, cy, radii[0], radii[-1]
 
 
-def _interior(wall: Mask, overhang: Mask | Box | None, canvas: Box) -> Mask:
-    """Return what `wall` encloses on the canvas. `overhang` is the whole wall, or its box, if it leaves the canvas."""
-    if overhang is None:
+def _interior(wall: Mask, unclipped: Mask | Box | None, canvas: Box) -> Mask:
+    """Return what `wall`, which is clipped to the canvas, encloses there.
+
+    `unclipped` is the same wall before it was clipped, or just its box. It is None if the wall fits on the canvas.
+    """
+    if unclipped is None:
         return enclosed(wall)
-    if isinstance(overhang, Mask):
+    if isinstance(unclipped, Mask):
         # If the wall encloses more with its pixels off the canvas than without them, that whole interior counts.
-        interior = enclosed(overhang).clipped(canvas)
+        interior = enclosed(unclipped).clipped(canvas)
         if interior and interior != enclosed(wall):
             return interior
-        overhang = overhang.box
+        unclipped = unclipped.box
     # Otherwise each side of the canvas that the wall crosses counts as part of the wall.
-    grown_where_crossed = (overhang | canvas) & canvas.grown(1)
+    around_both = unclipped | canvas  # This box sticks out of the canvas only on the sides that the wall crosses.
+    grown_where_crossed = around_both & canvas.grown(1)  # Now it sticks out by just one pixel.
     crossed_sides = Mask.filled(grown_where_crossed) - Mask.filled(canvas)
     return enclosed(wall | crossed_sides).clipped(canvas)

@@ -16,6 +16,7 @@ from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Palette, missing_color
 
 MAX_CYCLE_SHOWN = 6  # A message names at most this many members of a circular dependency.
+_BACKGROUND_FIELD = ""  # The key of the sprite's own `background` field among its regions. No region has this name.
 
 
 def draw_sprite(sprite: SpriteDef, palette: Palette, compat: bool, findings: list[Finding]) -> Drawing:
@@ -27,9 +28,9 @@ def draw_sprite(sprite: SpriteDef, palette: Palette, compat: bool, findings: lis
         size = size or (map_width, map_height)
     assert size  # A sprite without a map must give its size.
     defined = {region.name: region for region in sprite.regions}
-    if sprite.background:  # The sprite's own `background` field is kept under the key "", which no region can have.
+    if sprite.background:
         token, span = sprite.background
-        defined[""] = RegionDef(f"{token} (background)", token, Shape("background"), span, needs={})
+        defined[_BACKGROUND_FIELD] = RegionDef(f"{token} (background)", token, Shape("background"), span, needs={})
     backgrounds = [name for name, region in defined.items() if region.shape.kind == "background"]
     findings += _bad_references(sprite, defined, backgrounds, palette)
     shaped = {name: region for name, region in defined.items() if name not in backgrounds}
@@ -37,7 +38,7 @@ def draw_sprite(sprite: SpriteDef, palette: Palette, compat: bool, findings: lis
     drawn = _draw_regions(sprite, shaped, only_map, compat, findings)
     for index, name in enumerate(backgrounds):
         shape = _uncovered(size, flat, drawn.values()) if index == 0 else EMPTY  # The first background takes it all.
-        if shape or name != "":  # An empty background is kept only if it was written as a region.
+        if shape or name != _BACKGROUND_FIELD:  # An empty background is kept only if it was written as a region.
             written = defined[name]
             drawn[name] = Region(written.name, written.token, shape, uncut=shape, span=written.span)
     regions = _in_paint_order(defined, drawn)

@@ -40,7 +40,8 @@ def in_state(drawing: Drawing, rules: Sequence[StateRule], states: Collection[st
         color = _color(effects["color"], drawing.palette, findings) if "color" in effects else colors[name]
         filters.append(Filter("opacity", effects.get("opacity", 1)))
         colors[name] = filtered(color, filters)
-    drawing = replace(_rearranged(drawing, effects_of), palette=replace(drawing.palette, colors=colors))
+    palette = replace(drawing.palette, colors=colors)
+    drawing = replace(_rearranged(drawing, effects_of), palette=palette)
     for x, y, color in dict.fromkeys(shadows):  # The whole sprite casts each shadow, so duplicates are dropped.
         enlarged = reframed(drawing, _canvas_with_shadow(drawing, x, y))
         drawing = shadowed(enlarged, (x, y), color)

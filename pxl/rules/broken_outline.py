@@ -10,6 +10,7 @@ from pxl.geometry.mask import Mask, grow
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
+_PACKED_TRANSPARENT = 0
 _RIM_PIXELS_PER_BREAK = 12
 _RIM_PIXELS_PER_BREAK_IF_LONG = 35  # A long outline of one colour may have more breaks, at this lower rate.
 _LONG_RIM = 100  # A small sprite with a shaded outline often leaves it open for lack of room.
@@ -60,12 +61,12 @@ def _breaks(image: Bitmap) -> Iterator[Mask]:
             above, left, right, below = np.isin(neighbors, outline_colors)
             has_outline_on_both_sides = (above and below) or (left and right)
             stands_out = distances(image.pixels[y, x], channels(outline_colors)).min() > _PLAIN_CONTRAST
-            fill_shows = beside_fill[y, x] and (stands_out or has_outline_on_both_sides)
-            is_wrong_color = has_outline_on_both_sides and not stands_out
+            fill_shows = stands_out and beside_fill[y, x]
+            is_wrong_color = not stands_out and has_outline_on_both_sides
             is_break = fill_shows or is_wrong_color
         else:
             # In a shaded outline, only a break in a straight stretch counts. A corner or a tip has more empty sides.
-            empty_neighbors = np.count_nonzero(neighbors == 0)
+            empty_neighbors = np.count_nonzero(neighbors == _PACKED_TRANSPARENT)
             is_break = beside_fill[y, x] and empty_neighbors == 1
         if is_break:
             yield piece
@@ -79,9 +80,11 @@ def _outline_colors(image: Bitmap) -> tuple[Colors, bool]:
     colors, counts = np.unique(image.colors[image.rim], return_counts=True)
     no_colors = colors[:0]
     rim_length = counts.sum()
-    # These are the most pixels that may interrupt a shaded outline, and an outline of one colour.
-    shaded_limit = min(image.max_slips - 1, rim_length // _RIM_PIXELS_PER_BREAK)
-    long_rim_limit = min(image.max_slips + 1, rim_length // _RIM_PIXELS_PER_BREAK_IF_LONG)
+    # Each limit is the most pixels that may interrupt the outline. A rim allows more of them the longer it is.
+    # More flaws than about `max_slips` are the artist's style. A shaded outline allows one fewer than that.
+    shaded_limit = min(rim_length // _RIM_PIXELS_PER_BREAK, image.max_slips - 1)
+    # An outline of one colour allows as many as a shaded one, or up to `max_slips` + 1 if it is very long.
+    long_rim_limit = min(rim_length // _RIM_PIXELS_PER_BREAK_IF_LONG, image.max_slips + 1)
     one_color_limit = max(shaded_limit, long_rim_limit)
     has_rare_color = len(colors) > 1 and counts.min() <= one_color_limit
     if not has_rare_color:
@@ -91,7 +94,8 @@ def _outline_colors(image: Bitmap) -> tuple[Colors, bool]:
     if rim_length < _LONG_RIM:
         return no_colors, False
     lightness = oklab(channels(colors))[:, 0]
-    lightest_common = lightness[counts > shaded_limit].max(initial=0)
+    is_common = counts > shaded_limit  # Such a colour has too many pixels to be a break.
+    lightest_common = lightness[is_common].max(initial=0)
     dark_enough = lightness < lightest_common + _SHADING
     is_nearly_whole = 0 < counts[~dark_enough].sum() <= shaded_limit
     if not is_nearly_whole:

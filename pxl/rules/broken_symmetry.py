@@ -33,9 +33,9 @@ def broken_symmetry(image: Bitmap) -> Iterator[Finding]:
     if np.count_nonzero(differs) != 2:  # One wrong pixel makes both it and its mirror image differ.
         return
     where = Mask.of(differs, box.left, box.top)
-    # Transparent is not in `color_counts`. It gets a count of 1, so that a missing pixel is never taken as meant.
-    has_unique_color = any(image.color_counts.get(color, 1) == 1 for color in colors[differs].tolist())
-    if image.area < _LARGE_FIGURE and not has_unique_color:
+    counts = [image.color_counts.get(color) for color in colors[differs].tolist()]  # Transparent gets None.
+    is_color_used_elsewhere = [count is not None and count > 1 for count in counts]
+    if image.area < _LARGE_FIGURE and all(is_color_used_elsewhere):
         return
     is_at_middle = where.box.width <= 2
     left_color, right_color = channels(colors[differs])

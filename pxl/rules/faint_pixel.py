@@ -29,18 +29,21 @@ def faint_pixel(image: Bitmap) -> Iterator[Finding]:
         { type: "sprite", name: "s", palette: { ink: "#000", dust: "#00000005" },
           legend: { o: "ink", d: "dust" }, map: ["ooo.", "oood", "ooo."] }
     """
-    faint = image.translucent & ~image.visible
+    plainly_visible = image.visible  # These pixels have an alpha above 32.
+    faint = image.translucent & ~plainly_visible
     if not faint.any() or not image.area:
         return
-    soft = image.translucent & image.visible
+    soft = image.translucent & plainly_visible
     has_soft_edges = np.count_nonzero(soft) >= _SOFT_EDGE and len(np.unique(image.alpha[soft])) >= _SOFT_EDGE_STRENGTHS
     patches, _ = number_pieces(faint, corners=True)
     is_patch_meant = np.bincount(patches.ravel()) >= _SMALLEST_SHADOW  # It is indexed by the number of a patch.
     if has_soft_edges:  # A patch that touches the figure is then the end of a soft edge.
-        touching_patches = patches[grow(image.visible, corners=True)]
+        touching_patches = patches[grow(plainly_visible, corners=True)]
         is_patch_meant[touching_patches] = True
     declared_colors = packed(np.array(image.declared, np.uint8).reshape(-1, 4))
-    strays = faint & ~is_patch_meant[patches] & ~np.isin(image.colors, declared_colors)
+    in_meant_patch = is_patch_meant[patches]  # It has a bool for each pixel.
+    is_meant = in_meant_patch | np.isin(image.colors, declared_colors)
+    strays = faint & ~is_meant
     limit = image.max_slips if has_soft_edges else image.max_slips + _EXTRA_IN_HARD_ART
     if np.count_nonzero(strays) > limit:
         return

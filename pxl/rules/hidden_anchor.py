@@ -10,6 +10,8 @@ from pxl.rules.sketch import pixels_of, sketch, source_span
 from pxl.semantics.drawing import Drawing, Region
 from pxl.semantics.palette import Role
 
+_NO_REGION = -1
+
 
 @rule("sprite")
 def hidden_anchor(sprite: Drawing) -> Iterator[Finding]:
@@ -24,10 +26,10 @@ def hidden_anchor(sprite: Drawing) -> Iterator[Finding]:
     """
     for token, regions in _anchor_regions(sprite).items():
         shape = union([sprite.flat_shape(token), *[region.shape for region in regions]])
-        # The region map gives the topmost region at each pixel, or -1 where no region covers the sprite's map.
-        region_map = sprite.region_map[shape.box.slices]
+        region_map = sprite.region_map[shape.box.slices]  # It gives the index of the topmost region at each pixel.
         on_top = set(region_map[shape.bits].tolist())
-        own_on_top = [index for index in on_top if index < 0 or sprite.regions[index].token == token]
+        # Where no region covers a pixel of the anchor, the map draws it, so it shows.
+        own_on_top = [index for index in on_top if index == _NO_REGION or sprite.regions[index].token == token]
         if len(own_on_top) == len(on_top):  # Nothing is painted over it.
             continue
         is_rectangle = len(shape) == shape.box.width * shape.box.height

@@ -15,6 +15,7 @@ def lost_anchor(sprite: Drawing, lost: Mapping[str, Mask], retouched: Mask) -> I
     has none, and a side view one. A blink that is drawn with a lid passes, and so does a new file that shuts both eyes.
     An eye that is only narrowed, and still shows, is a note.
     """
+    # `lost` and `retouched` were found when the frame's labels were read. This rule only reports them.
     if lost:
         pixels = union(lost.values())
         where = f"{counted(len(pixels), 'pixel')} at {xy(pixels.first_point)}"

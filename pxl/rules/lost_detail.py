@@ -12,6 +12,7 @@ from pxl.geometry.mask import Box, Mask, grow, union
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
+_PACKED_TRANSPARENT = 0
 _REACH = 3  # A detail that has slipped is looked for within this many pixels.
 _STEADY = 0.9  # The share of the rows round a detail that the other frames must have in common.
 _LARGEST_DETAIL = 8
@@ -41,18 +42,18 @@ def lost_detail(frame: Bitmap) -> Iterator[Finding]:
     if not frame.area or max(box.width, box.height) > _LARGEST_SIDE:
         return
     head = frame.head.colors
-    first, *rest = frame.other_frames
-    usual = _aligned(first, frame.head)
-    agreed = usual != 0  # This will mark the painted pixels on which all the other frames agree.
-    for other_frame in rest:
-        agreed &= _aligned(other_frame, frame.head) == usual
+    usual = _aligned(frame.other_frames[0], frame.head)  # It is the usual head wherever the other frames agree.
+    is_unanimous = np.ones(usual.shape, bool)
+    for other_frame in frame.other_frames[1:]:
+        is_unanimous &= _aligned(other_frame, frame.head) == usual
+    agreed = is_unanimous & (usual != _PACKED_TRANSPARENT)
     changed = agreed & (head != usual)
     lost = []
     for patch in islice(pieces(Mask.of(changed)), _MOST_PATCHES):
         rows = slice(max(0, patch.box.top - 1), patch.box.bottom + 1)  # The patch's rows, and one above and below.
-        painted_count = np.count_nonzero((head[rows] != 0) | (usual[rows] != 0))
-        is_same_head = agreed[rows].sum() >= _STEADY * painted_count
-        if is_same_head and changed[rows].sum() <= _MOST_CHANGED_IN_ROWS and _is_lost(patch, head, usual):
+        is_painted = (head[rows] != _PACKED_TRANSPARENT) | (usual[rows] != _PACKED_TRANSPARENT)
+        is_same_head = agreed[rows].sum() >= _STEADY * np.count_nonzero(is_painted)
+        if is_same_head and changed[rows].sum() <= _MOST_CHANGED_IN_ROWS and _is_lost_or_moved(patch, head, usual):
             lost.append(patch)
     if where := union(lost):
         message = f"a detail that the other frames share is missing or has moved: {frame.describe(where)}"
@@ -63,11 +64,11 @@ def _aligned(other: Bitmap, head: Pattern) -> Colors:
     """The part of another frame that is most like this head."""
     shifts, _ = align(other.head, head)
     best_shift = shifts[0]
-    return shifted(other.colors, best_shift, outside=0, shape=head.colors.shape)
+    return shifted(other.colors, best_shift, outside=_PACKED_TRANSPARENT, shape=head.colors.shape)
 
 
-def _is_lost(patch: Mask, head: Colors, usual: Colors) -> bool:
-    """Return whether a patch of changes inside the figure takes away a detail that stands out in the usual head."""
+def _is_lost_or_moved(patch: Mask, head: Colors, usual: Colors) -> bool:
+    """Return whether a patch of changes inside the figure erases or moves a detail that stands out."""
     height, width = head.shape
     canvas = Box(0, 0, width, height)
     touches_edge = not canvas.holds(patch.box.grown(1))
@@ -90,7 +91,7 @@ def _is_lost(patch: Mask, head: Colors, usual: Colors) -> bool:
         is_mostly_unchanged = len(detail & patch) < len(detail) / 2
         if len(detail) > _LARGEST_DETAIL or is_mostly_unchanged:
             continue
-        # If the colour has as many pixels nearby as it usually has, the detail has only moved.
+        # If the colour has as many pixels nearby as it usually has, the detail has moved.
         has_moved = np.count_nonzero(head[near] == color) == np.count_nonzero(usual[near] == color)
         if has_moved or is_painted_out:
             return True

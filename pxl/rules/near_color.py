@@ -38,7 +38,8 @@ def near_color(image: Bitmap) -> Iterator[Finding]:
         return
     has_close_color = (distance <= _GRADIENT_STEP).any(axis=1)
     close_pairs = np.count_nonzero(has_close_color) / 2
-    has_gradients = close_pairs > min(image.max_slips - 2, _MOST_PAIRS)  # For a small sprite, the limit is 1.
+    limit_by_area = image.max_slips - 2  # `max_slips` is 3 for a small sprite, which may thus have 1 pair.
+    has_gradients = close_pairs > min(limit_by_area, _MOST_PAIRS)
     is_suspect = is_near.any(axis=1) & (alpha_of(colors) > FAINT)
     for index in np.flatnonzero(is_suspect):
         common_index = np.where(is_near[index], counts, 0).argmax()  # This is the commonest of the near colours.

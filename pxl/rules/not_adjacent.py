@@ -31,9 +31,11 @@ def not_adjacent(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
     else:
         gap = counted(abs(dx) + abs(dy) - 1, "pixel")
         message = f'a gap of {gap} parts "{subject.name}" at {xy(start)} from "{target.name}" at {xy(end)}'
-    # Moving the whole way would make the two overlap, so the move stops a pixel short on its shorter axis.
-    # An axis on which it does not move at all cannot be shortened.
-    if dy == 0 or 0 < abs(dx) <= abs(dy):
+    # Moving the whole way would make the two overlap, so the move stops a pixel short.
+    # A diagonal move does so on its shorter axis.
+    is_horizontal = dy == 0
+    is_steep_diagonal = dx != 0 and abs(dx) <= abs(dy)
+    if is_horizontal or is_steep_diagonal:
         dx -= 1 if dx > 0 else -1
     else:
         dy -= 1 if dy > 0 else -1

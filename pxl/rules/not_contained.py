@@ -38,7 +38,7 @@ def not_contained(sprite: Drawing, verdict: Verdict) -> Iterator[Finding]:
 def _advice(verdict: Verdict) -> str:
     """Name a move of the whole subject that brings it inside, or else moves of its stray pieces."""
     subject, target = verdict.subject, verdict.target
-    inside = target.area()  # This is a mask of its shape and of the holes that it encloses.
+    inside = target.filled_shape()
     all_pieces = list(islice(pieces(subject.shape), _MOST_PIECES))
     strays = [piece for piece in all_pieces if piece & verdict.outside]
     if len(strays) == len(all_pieces):

@@ -93,9 +93,12 @@ def _shape_mismatch(first: Side, second: Side) -> _Mismatch:
 
 def _overlay_leftovers(first: Mask, second: Mask) -> Iterator[tuple[Mask, Mask]]:
     """For each way to flip the shapes and align a corner, yield the pixels of each that the other does not cover."""
-    # The caller takes the first of equal fits, so shapes that stand on the same row are aligned there first.
+    # The caller takes the first of equal fits, so the likelier choice comes first in each of these.
+    flip_y_choices = (False, True)
     bottom_choices = (True, False) if first.box.bottom == second.box.bottom else (False, True)
-    for flip_y, at_bottom, flip_x, at_right in product((False, True), bottom_choices, (True, False), (False, True)):
+    flip_x_choices = (True, False)  # A pair is usually mirrored left to right.
+    right_choices = (False, True)
+    for flip_y, at_bottom, flip_x, at_right in product(flip_y_choices, bottom_choices, flip_x_choices, right_choices):
         second_on_first = _aligned(_flipped(second, flip_x, flip_y), first, at_right, at_bottom)
         # A flip puts the left side of one box on the right side of the other, so the way back uses that other side.
         back_at_right = not at_right if flip_x else at_right

@@ -13,7 +13,7 @@ from pxl.rules.bitmap import FAINT, Bitmap, alpha_of
 from pxl.rules.registry import rule
 
 _RARE = 2  # A colour is rare if it has at most this many pixels.
-_COLORS_IF_PAINTED = 64  # In art with more colours, even an eye has several shades.
+_FEW_COLORS = 64  # In art with more colours, even an eye has several shades.
 _COLORS_IF_PHOTO = 1024
 _SAME_HUE = 0.06  # In OKLab's a and b.
 _OUTLINE_SHARE = 0.6  # A colour with this share of the rim is the outline.
@@ -35,7 +35,7 @@ def odd_color(image: Bitmap) -> Iterator[Finding]:
         return
     rare = np.flatnonzero((counts <= _RARE) & (alpha_of(colors) > FAINT))  # These are indexes into `colors`.
     reasons = dict.fromkeys(_of_foreign_hue(image, rare), "has a hue that nothing else has")
-    if len(rare) <= image.max_slips:
+    if len(rare) <= image.max_slips:  # More rare colours than this are the artist's style, and not accidents.
         for index in rare.tolist():
             in_color = image.colors == colors[index]
             x, y = Mask.of(in_color).first_point
@@ -56,7 +56,8 @@ def _of_foreign_hue(image: Bitmap, rare: NDArray[np.intp]) -> list[int]:
     """Return those of the rare colours whose hue the rest of the image lacks. A colour is an index into `histogram`."""
     colors, counts = image.histogram
     opaque = alpha_of(colors) == 255
-    if np.count_nonzero(opaque) <= _COLORS_IF_PAINTED:
+    has_few_colors = np.count_nonzero(opaque) <= _FEW_COLORS
+    if has_few_colors:
         if len(rare) > image.max_slips:
             return []
         rare = rare[~opaque[rare]]  # In art with few colours, an opaque rare colour is usually a detail.

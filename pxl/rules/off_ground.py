@@ -29,7 +29,8 @@ def off_ground(frame: Bitmap) -> Iterator[Finding]:
         return
     # The head must have moved with the feet. Feet that only reach down or tuck up are a pose.
     tops = {other.figure.box.top for other in frame.other_frames}
-    if not min(tops) <= box.top - drop <= max(tops):
+    top_if_put_back = box.top - drop
+    if top_if_put_back < min(tops) or top_if_put_back > max(tops):
         return
     is_same_pose = any(other.figure.moved(0, drop) == frame.figure for other in frame.other_frames)
     has_sunk = drop > 0 and box.top > max(tops)

@@ -40,7 +40,8 @@ def outline_gap(sprite: Drawing) -> Iterator[Finding]:
     break_sizes = np.bincount(breaks.ravel())[1:]  # Number 0 is the background.
     if not 0 < break_count <= _MOST_BREAKS or break_sizes.max() > _LONGEST_BREAK:
         return
-    if _OUTLINE_PIXELS_PER_BARE_PIXEL * break_sizes.sum() >= outline_lengths.sum():
+    has_too_little_outline = outline_lengths.sum() <= _OUTLINE_PIXELS_PER_BARE_PIXEL * break_sizes.sum()
+    if has_too_little_outline:
         return
     fill = painted & ~outline & ~edge
     leaks = bare & grow(fill)
@@ -49,9 +50,10 @@ def outline_gap(sprite: Drawing) -> Iterator[Finding]:
     ink_lightness = oklab(sprite.pixels[edge & outline])[:, 0].mean()
     leak_lightness = oklab(sprite.pixels[leaks])[:, 0]
     stands_out = np.abs(leak_lightness - ink_lightness) > _LIKE_INK
-    leaks[leaks] = stands_out  # This clears each leak that is nearly as dark as the outline.
-    if leaks.any():
-        gap = Mask.of(np.isin(breaks, breaks[leaks]))  # This is the whole of each break that has a leak.
+    break_of_leak = breaks[leaks]
+    open_breaks = break_of_leak[stands_out]  # A leak that is nearly as dark as the outline does not count.
+    if len(open_breaks):
+        gap = Mask.of(np.isin(breaks, open_breaks))
         first = gap.first_point
         message = f'the outline of sprite "{sprite.name}" is open for {counted(len(gap), "pixel")}, at {xy(first)}'
         context = [("inside", Mask.of(painted)), ("outline", Mask.of(outline))]

@@ -50,7 +50,9 @@ def _is_blurred(image: Bitmap) -> bool:
         return False
     if image.other_frames:
         usual_count = max(len(frame.color_counts) for frame in image.other_frames)
-        return image.area < _MOST_PIXELS_PER_COLOR * len(colors) and len(colors) > _TIMES_AS_MANY_COLORS * usual_count
+        pixels_per_color = image.area / len(colors)
+        has_far_more_colors = len(colors) > _TIMES_AS_MANY_COLORS * usual_count
+        return pixels_per_color < _MOST_PIXELS_PER_COLOR and has_far_more_colors
     if not image.translucent.any() or max(image.size) > _LARGEST_BLURRED:
         return False
     edge = rim(image.alpha > 0)
@@ -106,14 +108,17 @@ def _are_uneven(edges: NDArray[np.intp]) -> bool:
 def _factor(edges: NDArray[np.intp], length: int) -> float:
     """Return the largest enlargement to `length` pixels that puts the end of an original pixel at every edge."""
     original_lengths = np.arange(len(edges), length + 1)[:, None]  # Each row of the arrays below tries one of these.
-    # The pixels beside an edge have their centres at edge - 1/2 and edge + 1/2. Find the original pixel under each,
-    # with everything doubled to stay in whole numbers. A centre is "tied" if it lies exactly between two original
-    # pixels. Programs round such a centre either way, so here it is rounded away from the edge (hence the last - 1).
-    original_before = ((2 * edges - 1) * original_lengths - 1) // (2 * length)
-    original_after = (2 * edges + 1) * original_lengths // (2 * length)
+    # Positions are scaled to stay in whole numbers: an enlarged pixel is 2 * original_length units wide.
+    original_pixel_width = 2 * length
+    centres_before = (2 * edges - 1) * original_lengths  # The centre of the enlarged pixel before each edge.
+    centres_after = (2 * edges + 1) * original_lengths
+    # A centre is "tied" if it lies exactly between two original pixels. Programs round such a centre either way.
+    original_before = (centres_before - 1) // original_pixel_width  # The - 1 rounds a tie away from the edge.
+    original_after = centres_after // original_pixel_width
     explains_edges = (original_before != original_after).all(axis=1)
     # A tied pixel joins one of its neighbours, so it cannot have an edge on both sides.
     single_pixels = edges[:-1][np.diff(edges) == 1]  # These have an edge on both sides.
-    is_tied = (2 * single_pixels + 1) * original_lengths % (2 * length) == 0
+    single_centres = (2 * single_pixels + 1) * original_lengths
+    is_tied = single_centres % original_pixel_width == 0
     fits = explains_edges & ~is_tied.any(axis=1)
     return float(length / original_lengths[fits.argmax()].item())  # The first that fits is the shortest.

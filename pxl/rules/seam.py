@@ -21,13 +21,14 @@ def seam(image: Artwork, required: Requirements) -> Iterator[Finding]:
     """
     for cell in image.cells:
         for axis in required.seamless:
+            # `steps` has a row for each line of the tile. For the axis "x", those lines are the tile's columns.
             steps = _steps(cell, axis=1 if axis == "x" else 0)
             across_seam = steps[0]  # This compares the first line with the last.
             largest_inner_step = steps[1:].mean(axis=1).max(initial=0)
             if len(steps) > 2 and across_seam.mean() > _LEEWAY * largest_inner_step:
-                bits = np.zeros(steps.shape, bool)
-                bits[[0, -1]] = across_seam > largest_inner_step  # Mark the first and the last line.
-                where = Mask.of(bits.T if axis == "x" else bits)
+                marked_lines = np.zeros(steps.shape, bool)
+                marked_lines[0] = marked_lines[-1] = across_seam > largest_inner_step
+                where = Mask.of(marked_lines.T if axis == "x" else marked_lines)
                 edges = "left and right" if axis == "x" else "top and bottom"
                 advice = "draw it in your editor's tiled mode, until no line shows"
                 yield cell.finding("seam", where, f"the {edges} edges do not join", advice)

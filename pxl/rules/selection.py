@@ -22,7 +22,10 @@ def find_rule(name: str) -> Rule:
 
 
 def rule_names(written: Iterable[str], *, to_ignore: bool = False) -> frozenset[str]:
-    """Return the rules that the entries name. An entry may list several with commas, or say "all" or "recommended"."""
+    """Return the rules that the entries name. An entry may list several with commas, or say "recommended".
+
+    "all" names every optional rule. Among rules to ignore, it is refused as an unknown name.
+    """
     names = set()
     parts = [part for entry in written for part in entry.split(",")]
     for name in map(str.strip, parts):

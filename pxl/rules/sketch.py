@@ -25,11 +25,12 @@ def sketch(canvas: Box, context: Sequence[tuple[str, Mask]], fault_name: str, fa
         shapes[letter] = (name, mask)
     shapes["X"] = (fault_name, fault)
     box = _view([mask for _, mask in shapes.values() if mask], fault, canvas)
-    letters = np.full((box.height, box.width), ".")
+    picture = np.full((box.height, box.width), ".")
     for letter, (_, mask) in shapes.items():
-        letters[mask.window(box)] = letter
-    lines = _with_rulers(letters.tolist(), box)
-    legend = [f"{letter} {name[:_LONGEST_NAME]}" for letter, (name, _) in shapes.items() if letter in letters]
+        picture[mask.window(box)] = letter
+    lines = _with_rulers(picture.tolist(), box)
+    shown_letters = set(picture.ravel().tolist())  # A shape may be covered, or lie out of view.
+    legend = [f"{letter} {name[:_LONGEST_NAME]}" for letter, (name, _) in shapes.items() if letter in shown_letters]
     for row, entry in enumerate(legend, 1):  # The legend stands to the right, and begins below the ruler.
         if row == len(lines):  # The legend is taller than the picture.
             lines.append(" " * len(lines[0]))

@@ -53,8 +53,8 @@ def _color_of_border(image: Bitmap) -> int | None:
     if unpacked(color) not in _BACKDROPS or np.mean(border == color) < _BORDER_SHARE:
         return None
     figure = colors != color
-    fills_its_box = Mask.of(figure).bits.all()
-    if fills_its_box:  # An empty or rectangular figure is a plain tile or a framed picture.
+    cropped_figure = Mask.of(figure).bits  # A mask keeps only the box round its pixels.
+    if cropped_figure.all():  # An empty or rectangular figure is a plain tile or a framed picture.
         return None
     # A figure that hardly stands out is texture, such as the marks on a tile of snow.
     contrast = np.median(distances(unpacked(color), image.pixels[figure]))

@@ -37,8 +37,9 @@ def stray_alpha(image: Bitmap) -> Iterator[Finding]:
         return
     strays = soft & is_rare_level[image.alpha]
     limit_by_area = min(_MOST_STRAYS, image.area // _PIXELS_PER_STRAY)
+    limit = max(limit_by_area, image.max_slips)  # Up to `max_slips` flaws of any kind count as accidents.
     limit_if_tiny = image.area // _FEWEST_PIXELS_PER_STRAY
-    if np.count_nonzero(strays) > min(max(image.max_slips, limit_by_area), limit_if_tiny):
+    if np.count_nonzero(strays) > min(limit, limit_if_tiny):
         return
     for color in np.unique(image.colors[strays]):
         if image.other_frames_have(color) or unpacked(color) in image.declared:

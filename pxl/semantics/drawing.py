@@ -81,27 +81,28 @@ class Drawing:
 
         The palette's tokens are extended if a region uses a token that the palette lacks, or has a role of its own.
         """
-        indexes = self.palette.indexes
-        if all(region.token in indexes and not region.role for region in self.regions):
-            return self.palette.tokens, [indexes[region.token] for region in self.regions]
+        palette_index_of = self.palette.indexes
+        if all(region.token in palette_index_of and not region.role for region in self.regions):
+            return self.palette.tokens, [palette_index_of[region.token] for region in self.regions]
         tokens = list(self.palette.tokens)
-        # `in_use` names the tokens whose entry in the palette cannot be replaced, because something is drawn with it.
-        in_use = {tokens[index].name for index in self._flat_indexes}
-        in_use |= {region.token for region in self.regions if not region.role}
-        index_of = {(token.name, token.role): index for index, token in enumerate(tokens) if token.name in in_use}
+        # The entry of a token that something is drawn with cannot be replaced.
+        drawn_names = {tokens[index].name for index in self._flat_indexes}
+        drawn_names |= {region.token for region in self.regions if not region.role}
+        new_index_of = {(token.name, token.role): i for i, token in enumerate(tokens) if token.name in drawn_names}
         for region in self.regions:
             name, role = region.token, self.role_of(region)
-            if (name, role) in index_of:
+            if (name, role) in new_index_of:
                 continue
             token = Token(name, self.palette.colors.get(name, missing_color(name)), role)
-            if name in indexes and name not in in_use:  # Nothing uses the palette's role, so its entry is replaced.
-                index_of[name, role] = indexes[name]
-                tokens[indexes[name]] = token
+            has_unused_entry = name in palette_index_of and name not in drawn_names
+            if has_unused_entry:
+                new_index_of[name, role] = palette_index_of[name]
+                tokens[palette_index_of[name]] = token
             else:
-                index_of[name, role] = len(tokens)
+                new_index_of[name, role] = len(tokens)
                 tokens.append(token)
-            in_use.add(name)
-        return tuple(tokens), [index_of[region.token, self.role_of(region)] for region in self.regions]
+            drawn_names.add(name)
+        return tuple(tokens), [new_index_of[region.token, self.role_of(region)] for region in self.regions]
 
     @property
     def tokens(self) -> tuple[Token, ...]:

@@ -176,7 +176,7 @@ class Palette:
             paths_to_parents = [paths[parent] for parent in self.lineage.predecessors(start) if parent in paths]
             tokens = [*min(paths_to_parents, key=len), start]
             links = [self.lineage.edges[parent, shade]["link"] for parent, shade in pairwise(tokens)]
-            cycles.append(links[::-1])  # In this order, each link's target is the subject of the next link.
+            cycles.append(links[::-1])  # The cycle now runs from shade to parent: "a derives from b, b from c".
         return cycles
 
     def overridden(self, meaning: "Meaning") -> "Palette":

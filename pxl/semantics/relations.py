@@ -32,7 +32,7 @@ class Side(NamedTuple):
     flat: Mask  # Its pixels in the drawing's flat map, which come from no region.
     shape: Mask  # All its pixels: those of `flat` and of `regions`.
 
-    def area(self) -> Mask:
+    def filled_shape(self) -> Mask:
         """The shape before its `except` was taken out, plus the holes that it encloses."""
         whole = union([self.flat, *(region.uncut for region in self.regions)])
         return whole | enclosed(whole)
@@ -82,7 +82,7 @@ def _outside(drawing: Drawing, subject: Side, target: Side) -> Mask:
     """Return the pixels of the subject that are not contained within the target."""
     if target.shape.holds(subject.shape):
         return EMPTY
-    outside = subject.shape - target.area()
+    outside = subject.shape - target.filled_shape()
     are_both_flat = subject.flat and target.flat
     if not outside or not are_both_flat:
         return outside
@@ -116,13 +116,17 @@ def _pieces_voted_inside(mask: Mask, votes: NDArray[np.int8]) -> Mask:
     box_votes = padded_votes[box.moved(1, 1).slices]  # The margin moves every pixel by (1, 1).
     # From here on, a pixel is an index into the flattened box. Piece 0 is all that lies outside the mask.
     piece_of, vote_of = piece_map.ravel(), box_votes.ravel()
-    pixels = np.flatnonzero(piece_of)[:, None]  # This is a column, so `neighbours` has a row for each pixel.
-    neighbours = pixels + np.array([-box.width, -1, 1, box.width])  # Above, left, right and below.
-    # Each (piece, neighbour) pair is packed into one number, so that a neighbour votes only once for a piece.
-    pairs = piece_of[pixels] * np.int64(piece_of.size) + neighbours
+    pixels = np.flatnonzero(piece_of)
+    steps = np.array([-box.width, -1, 1, box.width])  # Above, left, right and below.
+    # The next two have four entries for each pixel of the mask, one for each of its neighbours.
+    neighbours = np.add.outer(pixels, steps).ravel()
+    own_pieces = np.repeat(piece_of[pixels], len(steps))
+    # A neighbour votes only once for a piece. To drop repeats, each pair is packed as piece * pixel_count + neighbour.
+    pixel_count = np.int64(piece_of.size)
+    pairs = own_pieces * pixel_count + neighbours
     is_outside_mask = piece_of[neighbours] == 0
     distinct_pairs = np.unique(pairs[is_outside_mask])
-    pieces, voters = np.divmod(distinct_pairs, piece_of.size)
+    pieces, voters = np.divmod(distinct_pairs, pixel_count)
     totals = np.bincount(pieces, weights=vote_of[voters], minlength=count + 1)
     return Mask.of((piece_map > 0) & (totals[piece_map] >= 0), box.left, box.top)
 

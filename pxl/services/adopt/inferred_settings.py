@@ -41,7 +41,7 @@ def tables(scope: Scope, inherited: Mapping[str, Any] | None = None, may_share_p
     inherited = dict(inherited or {})
     if scope.glob and not any(item.has_source for item in scope.items):
         characters = {item.character_id for item in scope.items}
-        is_character = scope.may_be_character and len(characters) == 1
+        is_character = scope.is_specific and len(characters) == 1
         shares_palette = may_share_palette and scope.is_folder and not is_character and _share_a_palette(scope)
         settings = _frame_settings(scope) | _size_settings(scope, is_character, inherited) | _alpha_settings(scope)
         settings = {key: value for key, value in settings.items() if inherited.get(key) != value}
@@ -72,7 +72,7 @@ def _alpha_settings(scope: Scope) -> dict[str, Any]:
 def _frame_settings(scope: Scope) -> dict[str, Any]:
     """Return the settings for cutting and playing that suit every item of the scope."""
     items = scope.items
-    if not scope.may_be_character:  # A wide glob would also apply them to unrelated files that are added later.
+    if not scope.is_specific:  # A wide glob would also apply them to unrelated files that are added later.
         return {}
     if all(item.frame_settings == items[0].frame_settings for item in items):
         return dict(items[0].frame_settings)
@@ -91,7 +91,8 @@ def _size_settings(scope: Scope, is_character: bool, inherited: Mapping[str, Any
         return {}
     sizes = {size for item in items for size in item.sizes}
     if len(sizes) == 1:
-        fewest = _FEWEST_ITEMS_OF_CHARACTER if scope.may_be_character else _FEWEST_ITEMS
+        # A scope with a name of its own, such as "hero", needs fewer items than a general one, such as "sprites".
+        fewest = _FEWEST_ITEMS_OF_CHARACTER if scope.is_specific else _FEWEST_ITEMS
         has_enough = len(items) >= fewest or (is_character and _file_count(items) > 1)
         width, height = sizes.pop()
         return {"size": f"{width}x{height}"} if has_enough else {}

@@ -111,7 +111,8 @@ class Inventory:
             items += group_items
         characters = Workspace(use_project=False).characters(ImageOptions())
         for item in items:
-            item.character_id = characters.guessed_images(item.path)[0]
+            images_of_character = characters.guessed_images(item.path)
+            item.character_id = images_of_character[0]  # A character is identified by its first image.
         return sorted(items, key=lambda item: item.path.parts)
 
     def _record_images_left_alone(self) -> None:

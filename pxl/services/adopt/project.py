@@ -130,7 +130,7 @@ class _Adoption:
                 # The image may have been labelled under these settings, so a guess must not change how it is cut.
                 item.frame_settings = {}
                 item.likely_grid = None
-                if stated.keys() != {"sequence"}:  # Any other setting may cut the image, and a sheet gets no `size`.
+                if stated.keys() != {"sequence"}:  # Any other setting may cut the image into cells.
                     item.is_sheet = True
         self._tables: list[Table] = []
         if art:
@@ -169,8 +169,8 @@ class _Adoption:
         draft.write_all({self._root / FILE_NAME: self._settings} | palettes)
         without_source = [item for item in self._inventory.art if not item.has_source]
         images = [path for item in without_source for path in item.paths]
-        labelled = Report(Labelled())
-        label_images(draft, images, ImageOptions(), self._run, labelled)
+        label_report = Report(Labelled())  # `label_images` fills it in.
+        label_images(draft, images, ImageOptions(), self._run, label_report)
 
         # A label file that is there already stays as it is, even if its images have been repainted since.
         files = {path: text for path, text in draft.texts.items() if not (is_label_file(path) and path.exists())}
@@ -187,11 +187,10 @@ class _Adoption:
         # The remaining findings are for the owner to mend, and do not stop the project from being made.
         report.findings = findings
         report.tolerated = {finding.rule for finding in findings}
-        report.remarks = [
-            *map(Remark, self._inventory.summary()),
-            *summary(labelled.data),
-            *map(Remark, self._summary(accepted)),
-        ]
+        art_remarks = map(Remark, self._inventory.summary())
+        label_remarks = summary(label_report.data)
+        project_remarks = map(Remark, self._describe_project(accepted))
+        report.remarks = [*art_remarks, *label_remarks, *project_remarks]
         return files
 
     def _baseline_files(self, workspace: Workspace, accepted: list[Finding]) -> dict[Path, str]:
@@ -202,7 +201,7 @@ class _Adoption:
             files[attributes] = f"{BASELINE_NAME} merge=union\n"
         return files
 
-    def _summary(self, accepted: Sequence[Finding]) -> Iterator[str]:
+    def _describe_project(self, accepted: Sequence[Finding]) -> Iterator[str]:
         """Yield the lines that describe the shared palettes and the baseline."""
         if shared := [table for table in self._tables if table.shares_palette]:
             images = counted(sum(len(_files_of(table)) for table in shared), "image")

@@ -34,8 +34,8 @@ class Scope:
         return self.glob == "**"
 
     @property
-    def may_be_character(self) -> bool:
-        """Whether the scope may be one character's. A folder called "sprites" is not, even if it holds only one."""
+    def is_specific(self) -> bool:
+        """Whether the scope is narrow enough to be one character's. A general group, such as "sprites", is not."""
         is_general_group = self.children and _COMMON_NAMES.fullmatch(self.name.lower())
         return not self.is_whole_game and not is_general_group
 
@@ -89,16 +89,16 @@ class Scopes:
 
     def _by_next_word(self, items: Sequence[Item], folder: Path, prefix: str) -> Iterator[Scope]:
         """Group items whose names begin with `prefix` by the word that follows, and yield a scope for each group."""
-        groups: dict[str | int, list[Item]] = {}
+        groups: dict[str | int, list[Item]] = {}  # The key is a longer prefix, or the index of an item that has none.
         for index, item in enumerate(items):
             word = _WORD_AND_SEPARATOR.match(_prefix(item), pos=len(prefix))
-            key = prefix + word.group() if word else index  # An item with no further word is a group by itself.
+            key = prefix + word.group() if word else index
             groups.setdefault(key, []).append(item)
         for key, group in groups.items():
-            if len(group) == 1:
+            if isinstance(key, int) or len(group) == 1:
                 yield self._of_item(group[0], folder)
                 continue
-            longer_prefix = str(key)
+            longer_prefix = key
             children = list(self._by_next_word(group, folder, longer_prefix))
             if len(children) == 1:
                 yield children[0]

@@ -106,14 +106,15 @@ def _atlas_table(atlas: Atlas) -> Item:
 
 def _glob_list(groups: Mapping[str, Sequence[str]]) -> Item:
     """Return a TOML array of globs. Each group follows a comment that gives its reason, unless that is empty."""
+    if groups.keys() == {_NO_REASON}:
+        lines = _wrapped(groups[_NO_REASON])
+        if len(lines) == 1:  # A short list with no comment fits on the line of its key.
+            return tomlkit.item(lines[0])
     array = tomlkit.array()
     for reason, globs in groups.items():
-        lines = _wrapped(globs)
         if reason:
             array.add_line(comment=_writable(" ".join(reason.split())), indent="  ")
-        elif len(lines) == 1:  # A short list with no comment fits on the line of its key.
-            return tomlkit.item(lines[0])
-        for line in lines:
+        for line in _wrapped(globs):
             array.add_line(*line, indent="  ")
     array.add_line(indent="")
     return array

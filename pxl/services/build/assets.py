@@ -163,8 +163,9 @@ class Assets:
         return {name: sources[folder_and_stem] for name, folder_and_stem in images if folder_and_stem in sources}
 
     def check_source_draws_image(self, source: str, image: str, tables: Iterable[str]) -> None:
-        """Report `image` if it differs from `source`, which must be loaded. `tables` take the source in its place.
+        """Report `image` if it differs from `source`, which must be loaded.
 
+        `tables` names the tables of pxl.toml that pack the source instead of the image. The advice lists them.
         A match is recorded, so the two are compared again only after one of them changes.
         """
         from pxl.services.source_match import difference
@@ -191,9 +192,9 @@ class Assets:
         self.record.text_fingerprint = fingerprint(sources)
         for name in sources.keys() & self.record.assets.keys():
             old_needs = self.record.assets[name].needs.keys()
-            # The fingerprint covers only the project's sources, so it misses a new file in an imported outside folder.
-            needs_outside_sources = old_needs - sources.keys()
-            if has_any_source_changed or needs_outside_sources:
+            # The fingerprint covers only the project's sources. If this one needs any other file, it is always checked.
+            needs_other_files = any(needed not in sources for needed in old_needs)
+            if has_any_source_changed or needs_other_files:
                 new_needs = {self.name_of(path) for path in needed_files(self.workspace, self.paths[name])} - {name}
                 if old_needs != new_needs:
                     del self.record.assets[name]
@@ -294,13 +295,15 @@ class Assets:
         read_batch = partial(read_assets, self.workspace)
         batch_results = parallel_map(read_batch, list(batches.values()), run.jobs, batches_per_worker)
         results = run.progress(chain.from_iterable(batch_results), len(requests))
-        files_by_remark: dict[str, list[str]] = {}
+        files_by_text: dict[str, list[str]] = {}
         for request, loaded in zip(requests, results, strict=True):
             name = self.name_of(request.asset.file.path)
             self._store(name, loaded, write_cache=not run.dry_run)
             for remark in loaded.remarks:
-                files_by_remark.setdefault(flags_as_settings(remark._replace(file=""), name), []).append(remark.file)
-        for text, files in files_by_remark.items():
+                remark_without_file = remark._replace(file="")
+                text = flags_as_settings(remark_without_file, name)  # It names settings in place of command-line flags.
+                files_by_text.setdefault(text, []).append(remark.file)
+        for text, files in files_by_text.items():
             where = f"{files[0]} and {len(files) - 1:,} more" if len(files) > 1 else files[0]
             self.report.remarks.append(Remark(text, file=where))
         return sum(len(request.asset.file.files) for request in requests)

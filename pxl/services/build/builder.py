@@ -160,7 +160,10 @@ class _Builder:
         for name in dict.fromkeys(name for job in self.jobs for name in job.unimported):
             path = self.assets.paths[name]
             variants = self.assets.by_name[name].variants
-            if variants and not is_among(sheet_path, [path]):  # An earlier sheet may lie among the art, and is skipped.
+            if not variants:
+                continue
+            is_the_sheet = is_among(sheet_path, [path])  # An earlier run may have saved the sheet in an art folder.
+            if not is_the_sheet:
                 files.append((path, {variant.name: variant.recoloring(workspace) for variant in variants}))
         sheet = variant_sheet(workspace, files, ImageOptions(), sheet_path)
         # An unchanged picture is not written again, because that could start another build under --watch.
@@ -207,7 +210,8 @@ class _Builder:
             else:
                 needed_images.append((image, job.target.sizing))
         for (image, source), tables in tables_by_replacement.items():
-            self.assets.check_source_draws_image(source, image, tables=dict.fromkeys(tables))
+            distinct_tables = list(dict.fromkeys(tables))
+            self.assets.check_source_draws_image(source, image, distinct_tables)
         self.report.data.read += self.assets.load(needed_images, self.run)
 
     def _is_replaced_by_source(self, job: _Job, name: str) -> bool:

@@ -37,8 +37,8 @@ def update_outputs(
             message = f"the project in {quoted(owner)} builds this file too, so it was left as it is"
             advice = "give the two atlases different names or output folders, or add --force"
             raise PxlError(message, advice, span=Span.of_file(path))
-        # With `replaces_source`, the writer replaces the file without --force.
-        outputs.append(Output(path, data, origin="the build", replaces_source=is_unedited(name)))
+        may_overwrite = is_unedited(name)  # An earlier build's output is replaced without --force, unless it is edited.
+        outputs.append(Output(path, data, origin="the build", replaces_source=may_overwrite))
     writer = Writer(force=run.force, advice=_ADVICE)
     writer.check(*outputs)
 

@@ -50,15 +50,17 @@ def _index_colors(
         versions = [sprite.pixels, *(variant.get(sprite.name, sprite.pixels) for variant in variants.values())]
         # A pixel's "column" is its packed colour in each version. Pixels with equal columns share an index.
         pixel_columns = np.stack([packed(version).ravel() for version in versions], axis=-1)
-        distinct_columns, column_of_pixel = np.unique(pixel_columns, axis=0, return_inverse=True)
+        # `place_of_pixel` says where each pixel's column is in `distinct_columns`.
+        distinct_columns, place_of_pixel = np.unique(pixel_columns, axis=0, return_inverse=True)
         columns = [tuple(column) for column in distinct_columns.tolist()]
         for column in columns:
             index_of_column.setdefault(column, len(index_of_column))  # A new column gets the next index.
-        column_indexes = [index_of_column[column] for column in columns]
         if len(index_of_column) > _MAX_PALETTE_COLORS:
             message = f"the palettes of this atlas have more colours than the limit of {_MAX_PALETTE_COLORS:,}"
             raise limits.exceeded(message, 'split the atlas, or set variants = "copies"')
-        indexes = np.array(column_indexes)[column_of_pixel].reshape(sprite.pixels.shape[:2])  # One for each [y, x].
+        index_of_place = np.array([index_of_column[column] for column in columns])
+        height, width, _ = sprite.pixels.shape
+        indexes = index_of_place[place_of_pixel].reshape(height, width)
         indexed_sprites.append(sprite._replace(companions={**sprite.companions, INDEX: _index_image(indexes)}))
     packed_rows = np.array(list(index_of_column), np.uint32).T.copy()  # `view` needs the contiguous copy.
     return indexed_sprites, packed_rows[..., None].view(np.uint8)  # Each 32-bit colour becomes four channels.

@@ -121,7 +121,7 @@ def _make_sprites(
         # Nothing can be recoloured or touched up, so each variant is empty.
         for sizing, variant in product(sizings, wanted.variants):
             loaded.sprites[sizing, variant.name] = SpriteSet([], [])
-        wanted = replace(wanted, variants=[], companions=[], touchups=[])
+        wanted = replace(wanted, variants=[], companions=[], touchups=[])  # Only the plain sprites are made below.
     recolorings = {variant.name: recolored(workspace, asset, variant) for variant in wanted.variants}
     for variant_name, recoloring in recolorings.items():
         loaded.findings += recoloring.findings
@@ -155,7 +155,8 @@ def _scaling_losses(scaled: Asset, sizing: Sizing) -> Iterator[Finding]:
     Source files keep a finding for each loss, because a comment in the source can ignore each separately.
     """
 
-    def message_without_frame(loss: Finding) -> str | None:  # Losses with the same text are merged. None never is.
+    def message_without_frame(loss: Finding) -> str | None:
+        """Return the text by which equal losses are merged, or None to keep this loss separate."""
         return loss.message.replace(quoted(loss.sprite), "") if scaled.layout.is_image and loss.sprite else None
 
     factor = str(sizing.by).removesuffix(".0")
@@ -163,8 +164,9 @@ def _scaling_losses(scaled: Asset, sizing: Sizing) -> Iterator[Finding]:
     advice = f"choose another size, or paint over it: `{touchup_command}`"
     losses = deduplicate_findings(scaled.findings, message_without_frame)
     if scaled.layout.is_image and len(losses) > 1:
-        first, others = losses[0], counted(len(losses) - 1, "other promise")
-        losses = [replace(first, message=f"{first.message}; `pxl scale` lists {others} lost at this size")]
+        first = losses[0]
+        count_text = counted(len(losses) - 1, "other promise")  # To users, a loss is a promise that scaling broke.
+        losses = [replace(first, message=f"{first.message}; `pxl scale` lists {count_text} lost at this size")]
     return (replace(loss, suggestion=advice) for loss in losses)
 
 

@@ -55,8 +55,8 @@ class ArtworkCheck:
         has_declared_tokens = self._options.palette or self._label_file
         needs_tokens = has_declared_tokens or inspection.selection.needs_roles
         is_layout_set = "size" in self._settings or "sequence" in self._settings
-        is_described = self._label_file or (self._options.palette and is_layout_set)
-        if needs_tokens and not is_described:
+        is_layout_known = self._label_file or (self._options.palette and is_layout_set)
+        if needs_tokens and not is_layout_known:
             # Read it again with hints, which tell the user if it looks like a sheet that should be cut.
             self._file = self._reader.read(self._file.path, hints=True)
         image = self._file.image
@@ -88,7 +88,8 @@ class ArtworkCheck:
         index_of: dict[str | None, int] = {sprite.name: index for index, sprite in enumerate(self._file.sprites)}
         # A finding on the whole image has no sprite, and counts as being on frame 0.
         findings = [finding for finding in findings if not self._ignores(finding.rule, index_of.get(finding.sprite, 0))]
-        findings = deduplicate_findings(map(self._softened, findings), fault_of=_unchecked_relationship)
+        findings = [self._softened(finding) for finding in findings]
+        findings = deduplicate_findings(findings, fault_of=_span_of_unchecked_link)
         inspection.findings += map(self._file.as_stored, _one_for_each_eye(findings, inspection.selection))
 
     def _select_default_rules(self) -> None:
@@ -128,11 +129,16 @@ class ArtworkCheck:
         elif inspection.selection.is_on("similar_colors"):
             yield from similar_colors(replace(asset.drawings[0].palette, span=file.span))  # All frames share it.
         is_missing_from_labels = bool(self._label_file) and not self._reader.workspace.label_files.mentioning(file.path)
-        has_old_palette = self._has_palette_from_settings and self._settings["palette"].startswith(_OLD_PALETTES)
+        # A palette that `pxl init` 0.2.0 guessed may disagree with today's guesses, so those give only notes.
+        is_palette_guessed = self._has_palette_from_settings and self._settings["palette"].startswith(_OLD_PALETTES)
         for index, sprite in enumerate(file.sprites):
             drawing, findings = _checkable(asset, index, is_missing_from_labels=is_missing_from_labels)
-            guessed = asset.origins.doubts[drawing.name].guessed if has_old_palette else frozenset()
-            findings += _as_notes_if_guessed(inspection.drawing_findings(drawing), drawing, guessed)
+            guessed_tokens = asset.origins.doubts[drawing.name].guessed
+            drawing_findings = inspection.drawing_findings(drawing)
+            if is_palette_guessed and guessed_tokens:
+                findings += _as_notes_if_guessed(drawing_findings, drawing, guessed_tokens)
+            else:
+                findings += drawing_findings
             for finding in findings:
                 yield _on_sheet(finding, asset, sprite, index)
         frame_index_of = {sprite.name: sprite.frame for sprite in file.sprites}
@@ -260,13 +266,12 @@ def _on_sheet(finding: Finding, asset: Asset, sprite: Bitmap, index: int) -> Fin
     return replace(finding, pixels=pixels, origin=sprite.origin, notes=notes, frame=sprite.frame)
 
 
-def _as_notes_if_guessed(findings: Iterable[Finding], drawing: Drawing, guessed: frozenset[str]) -> Iterator[Finding]:
-    """Make each finding about a guessed token a note, as the pxl that wrote the palette may have guessed otherwise."""
+def _as_notes_if_guessed(findings: Iterable[Finding], drawing: Drawing, tokens: frozenset[str]) -> Iterator[Finding]:
+    """Make a note of each finding that rests on one of `tokens`, whose pixels were only guessed."""
     doubtful_spans = set()  # Where the doubtful relationships are declared. A finding's `notes` point there.
-    links = drawing.palette.relationships if guessed else ()
-    for link in links:
+    for link in drawing.palette.relationships:
         # Whether a token lies inside another depends on the tokens round it too, so any guess puts that in doubt.
-        if link.subject in guessed or link.target in guessed or link.type is Relation.CONTAINED_WITHIN:
+        if link.subject in tokens or link.target in tokens or link.type is Relation.CONTAINED_WITHIN:
             doubtful_spans.add(link.span)
     for finding in findings:
         rests_on_guess = any(span in doubtful_spans for span, _ in finding.notes)
@@ -287,8 +292,9 @@ def _checkable(asset: Asset, index: int, *, is_missing_from_labels: bool) -> tup
     if not skipped:
         return drawing, findings
     present = {*drawing.drawn, *skipped}
-    positional_links = dict.fromkeys(link for links in palette.placements.values() for link in links)
-    relevant_links = [link for link in positional_links if link.subject in present]
+    links_by_token = palette.placements  # These are the relationships about shapes: all but `derives-from`.
+    shape_links = dict.fromkeys(link for links in links_by_token.values() for link in links)
+    relevant_links = [link for link in shape_links if link.subject in present]
     unsure = [link for link in relevant_links if link.subject in skipped or link.target in skipped]
     # The user is told only of links whose tokens the given palette cannot tell apart.
     ambiguous = [link for link in unsure if doubt.ambiguous & {link.subject, link.target}]
@@ -297,7 +303,7 @@ def _checkable(asset: Asset, index: int, *, is_missing_from_labels: bool) -> tup
     return replace(drawing, palette=replace(palette, relationships=sure)), findings
 
 
-def _unchecked_relationship(finding: Finding) -> Span | None:
+def _span_of_unchecked_link(finding: Finding) -> Span | None:
     """Return where an unchecked relationship is declared, so that it is reported once and not for each frame."""
     if finding.rule != "unchecked":
         return None

@@ -101,7 +101,7 @@ class Inspection:
         drawn = drawn or module.drawn(name)
         self.findings += drawn.findings
         self.check_palette(drawn.palette)
-        if not (drawn.drawing and drawn.is_whole):  # The rules would only repeat the errors that left it incomplete.
+        if not (drawn.drawing and drawn.is_valid):  # The rules would only repeat the errors that left it incomplete.
             return drawn.drawing
         definition = module.document.pictures[name]
         has_own_shapes = isinstance(definition, SpriteDef) and not definition.source  # It copies no other sprite.

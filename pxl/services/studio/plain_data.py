@@ -94,7 +94,7 @@ def _first_picture(workspace: Workspace, path: Path) -> Pixels | None:
     if not module.document.pictures:
         return _swatch_grid(module.document.palettes.values())
     _, drawn = next(pictures(module))
-    return drawn.drawing.pixels if drawn.drawing and drawn.is_whole else None
+    return drawn.drawing.pixels if drawn.drawing and drawn.is_valid else None
 
 
 def _swatch_grid(palettes: Iterable[Palette]) -> Pixels | None:
