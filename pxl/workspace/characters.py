@@ -265,8 +265,10 @@ class Characters:
         group = self.guessed_images(path)
         # The first image decides for its whole group, so that they all get the same answer.
         first = group[0]
-        if path_key(path) != path_key(first) and not self._label_files.naming(first):
-            return self._adopting_file(first)
+        if path_key(path) != path_key(first):
+            is_first_unlisted = self._label_files.naming(first) is None
+            if is_first_unlisted:  # If a label file does list it, the loop below returns that file.
+                return self._adopting_file(first)
         for image in group:
             if listing_file := self._label_files.naming(image):
                 return listing_file
@@ -277,7 +279,7 @@ class Characters:
         if swap:  # The swap gets a label file that exists only in memory.
             original = self._label_files.open(swap.original)
             swap_path = label_folder(group, self._workspace.config(path).root) / (self._name(group) + LABELS_SUFFIX)
-            return LabelFile(swap_path, group, original.labels, original, swap.colors)
+            return LabelFile(swap_path, images=group, labels=original.labels, original=original, colors=swap.colors)
         colors = self._all_colors(group)
         return next((label_file for label_file in related if self._belongs_to(label_file, path, colors)), None)
 

@@ -147,11 +147,13 @@ def alternatives(glob: str) -> list[str]:
     >>> alternatives("{bat,rat}_{1,2}"), alternatives("{a}.png"), alternatives(escape_glob("{a,b}.png"))
     (['bat_1', 'bat_2', 'rat_1', 'rat_2'], ['{a}.png'], ['[{]a,b[}].png'])
     """
+    opening_brace = r"\{(?!\])"  # The brace in "[{]" is escaped, and does not count.
+    names_with_comma = r"(?P<names>[^{},]*,[^{}]*)"
     expanded: list[str] = []
     waiting = [glob]
     while waiting:
         current = waiting.pop()
-        braces = re.search(r"\{(?!\])(?P<names>[^{},]*,[^{}]*)\}", current)  # The brace in "[{]" is escaped.
+        braces = re.search(opening_brace + names_with_comma + r"\}", current)
         if braces:
             before, after = current[: braces.start()], current[braces.end() :]
             waiting += [before + name + after for name in reversed(braces["names"].split(","))]
@@ -183,14 +185,15 @@ def _matches(glob: str, path: Path, base: Path) -> bool:
     stem, suffix = os.path.splitext(file_pattern)
     if suffix and suffix.lower() == path.suffix.lower():  # A suffix matches in either case.
         file_pattern = stem + path.suffix
-    lengths = _matching_lengths([*folder_patterns, file_pattern], names)
-    if len(names) in lengths:
+    prefix_lengths = _matching_lengths([*folder_patterns, file_pattern], names)
+    matches_whole_path = len(names) in prefix_lengths
+    if matches_whole_path:
         return True
     _, _, last_pattern = glob.rstrip("/").rpartition("/")
     if any(wildcard in last_pattern for wildcard in "*?["):  # Only a folder's plain name matches all below it.
         return False
-    # The glob may name a folder that holds the file.
-    paths_from_folders = (names[length:] for length in lengths)
+    # Each prefix that matches is a folder. It holds the file, unless the rest of the path climbs out of it with "..".
+    paths_from_folders = (names[length:] for length in prefix_lengths)
     return any(".." not in rest for rest in paths_from_folders)
 
 

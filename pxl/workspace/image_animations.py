@@ -20,7 +20,7 @@ from pxl.semantics.metadata import Metadata
 from pxl.semantics.sheet import SheetData
 from pxl.workspace.files import Files
 from pxl.workspace.image_options import ImageOptions
-from pxl.workspace.sequences import check_numbers, sequence_name
+from pxl.workspace.sequences import check_no_repeats_or_gaps, sequence_name
 from pxl.workspace.settings import Config
 from pxl.workspace.stated_frames import read_described
 
@@ -29,7 +29,7 @@ _SEQUENCE_ADVICE = "or set sequence = false for these files under [artwork]"
 
 def sequence_picture(paths: Sequence[Path], files: Files, config: Config, options: ImageOptions) -> Picture:
     """Read numbered files as if they were one animated image."""
-    check_numbers(paths, _SEQUENCE_ADVICE)
+    check_no_repeats_or_gaps(paths, _SEQUENCE_ADVICE)
     pictures: list[Picture] = []
     for path in paths:
         with errors_located_in(path):
@@ -88,8 +88,9 @@ def _merged_metadata(files: Sequence[Metadata]) -> Metadata:
             texts.setdefault(key, []).append(value)
     unread = [feature for metadata in files for feature in metadata.unread]
     for metadata in files:
-        if metadata.chunks != first.chunks:  # Only the first file's chunks are kept, so report what these ones hold.
-            unread += metadata.format_only
+        if metadata.chunks != first.chunks:  # Only the first file's chunks are kept.
+            features_of_dropped_chunks = metadata.format_only
+            unread += features_of_dropped_chunks
     share_palette = all(metadata.indexes and list(metadata.palette) == list(first.palette) for metadata in files)
     return replace(
         first,

@@ -91,8 +91,9 @@ def _label_by_label_file(
     for label_file, group in groups.items():
         result = label_together(workspace, group, Character(name, images=(), label_file=label_file), choices)
         if label_file and result.labelling.palette.colors != label_file.token_colors:
-            # What a new colour stands for may show only in the character's other frames.
-            whole = label_with_character(workspace, *group[0], choices)
+            # What a new colour stands for may show only in the character's other frames. Any image leads to them all.
+            first_path, first_image = group[0]
+            whole = label_with_character(workspace, first_path, first_image, choices)
             if all(whole.has(image) for _, image in group):
                 result = whole
         results.append(result)
@@ -108,6 +109,7 @@ def _with_settings(workspace: Projects, asset: Asset, options: ImageOptions) -> 
     if seamless:
         asset = replace(asset, layout=replace(asset.layout, seamless=seamless))
     if asset.layout.cells:
+        # On a sheet, the `sequence` option means that each row is one animation.
         by_rows = bool(options_for(workspace, asset.path, options).sequence)
         asset = replace(asset, animations=list(sheet_animations(asset, config, by_rows=by_rows)))
     return asset
@@ -124,7 +126,8 @@ def image_asset(path: Path, image: ImageFrames, labelled: LabelledFrames, name: 
     token_origins = replace(labelled.origins, doubts=doubts)
 
     metadata = picture.metadata
-    has_slices = any(picture.origins) or any(picture.boxes)  # These belong to the whole picture, and not to a cell.
+    # The picture's origin points and boxes are its slices. They belong to the whole picture, so cells cannot keep them.
+    has_slices = any(picture.origins) or any(picture.boxes)
     if image.layout.cells and has_slices:
         metadata = replace(metadata, unread=[*metadata.unread, "the slices of the sheet"])
     if token_origins.given and not metadata.palette:  # A given palette stands in for the one that the file lacks.

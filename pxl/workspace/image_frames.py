@@ -92,7 +92,8 @@ def cut_picture(
         picture, pixel_size = _at_native_size(picture, options, remarks)
         if stated and pixel_size > 1:
             message = f"{stated.file.name} counts the pixels as they are stored, so it cannot cut the smaller picture"
-            raise PxlError(message, f"give a grid, leave out the pixel size, {WITHOUT_IT}")
+            or_disable_frames_from = WITHOUT_IT
+            raise PxlError(message, f"give a grid, leave out the pixel size, {or_disable_frames_from}")
         if stated and stated.key and not options.key:
             options = replace(options, key=stated.key)
         key = _key_color(picture, options, remarks)
@@ -130,9 +131,11 @@ def _pixel_size(frames: Sequence[Pixels], options: ImageOptions, remarks: list[R
     if options.pixel_size != AUTO:
         return int(options.pixel_size or 1)
     size = sheets.detect_pixel_size(frames)
-    # Having more colours than were asked for may be due to noise, which hides the blocks. The + 1 is for transparent.
-    if size == 1 and options.max_colors and len(distinct_colors(frames)) > options.max_colors + 1:
-        size = round(guess_block_size(frames))
+    if size == 1 and options.max_colors:
+        allowed_count = options.max_colors + 1  # Transparent counts as one more colour.
+        # Surplus colours may be noise. Noise defeats the exact detection above, so the size is then estimated.
+        if len(distinct_colors(frames)) > allowed_count:
+            size = round(guess_block_size(frames))
     remarks.append(Remark(f"each pixel is {size}x{size}" if size > 1 else "no exact pixel size above 1 fits"))
     return size
 

@@ -122,8 +122,9 @@ def label_together(
 
     # When analysing, a palette that is a plain list of colours does not decide the tokens. It only supplies names.
     palette_decides = is_more_than_colors(given) or not choices.analyze
-    labels_apply_palette = given and label_file and is_palette_of(label_file, given)
-    if given and palette_decides and not labels_apply_palette:
+    if given and label_file and is_palette_of(label_file, given):
+        palette_decides = False  # The label file already uses this palette, so its labels are enough.
+    if given and palette_decides:
         labelling = read_through(given, frames, guess=from_labels_or_network)
     elif choices.analyze or label_file:
         labelling = from_labels_or_network(token_names=known or given)

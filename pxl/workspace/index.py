@@ -14,7 +14,7 @@ from pxl.resolve.builtins import builtin_names
 from pxl.workspace.discovery import SOURCE_SUFFIXES, FolderTest, is_label_file, is_same_place, is_source, walk
 from pxl.workspace.files import Files, Within
 from pxl.workspace.label_files import LabelFiles
-from pxl.workspace.sequences import check_numbers, frame_number, gaps
+from pxl.workspace.sequences import check_no_repeats_or_gaps, frame_number, gaps
 from pxl.workspace.settings import FILE_NAME, Config
 
 Name = tuple[str, str]  # The kind of object, and its name.
@@ -54,7 +54,8 @@ def locate(reference: str, folder: Path, files: Files) -> Path:
             normalized = Path(os.path.normpath(candidate))
             return normalized if is_same_place(normalized, Path(candidate)) else Path(candidate)
     is_valid_path = "\0" not in written
-    if is_valid_path and not files.admits(written):
+    is_outside_allowed_folder = is_valid_path and not files.admits(written)
+    if is_outside_allowed_folder:
         raise PxlError(f"{quoted(reference)} {Within.REFUSAL}", "copy it into that folder", rule="unresolved_import")
     parent, name = os.path.split(written)
     advice = did_you_mean(name, files.file_names(Path(parent))) or f"the path counts from the folder {quoted(folder)}"
@@ -126,7 +127,7 @@ def _numbered_images(reference: str, pattern: Path, files: Files) -> list[Path]:
     if missing := gaps(paths):
         message = f"{quoted(reference)} has no frame {min(missing)}"
         raise PxlError(message, "add it, or renumber the rest", rule="unresolved_import")
-    check_numbers(paths, "or import each by its name")
+    check_no_repeats_or_gaps(paths, last_advice="or import each by its name")
     return paths
 
 
@@ -191,7 +192,7 @@ class ProjectIndex:
         involved = [os.path.realpath(path), *dependencies]
         if not any(self._links[real].has_unresolved for real in involved):  # `dependencies` has filled `_links`.
             return False
-        # A reference that finds nothing now may have led to a changed source before, or to a deleted file.
+        # Some reference is unresolved. Editing any source, or deleting any file, may be what broke it.
         return any(is_source(Path(file)) or not self._files.is_file(file) for file in changed)
 
     def is_any_used(self, paths: Collection[Path]) -> bool:

@@ -70,16 +70,16 @@ def sequence_name(group: Sequence[Path]) -> str:
     return name.stem if name and name.stem else Path(os.path.abspath(group[0])).parent.name
 
 
-def check_numbers(group: Sequence[Path], remedy: str) -> None:
-    """Raise PxlError if the files repeat or skip a number. `remedy` is the last alternative in the error's advice."""
+def check_no_repeats_or_gaps(group: Sequence[Path], last_advice: str) -> None:
+    """Raise PxlError if the files repeat or skip a number. The error's advice ends with `last_advice`."""
     numbers = _numbers(group)
     for path, next_path, number, next_number in zip(group, group[1:], numbers, numbers[1:]):
         if next_number == number:
             message = f"this and {path.name} are both frame {number} of {quoted(sequence_name(group))}"
-            raise PxlError(message, f"rename one, {remedy}", span=Span.of_file(next_path))
+            raise PxlError(message, f"rename one, {last_advice}", span=Span.of_file(next_path))
         if next_number > number + 1:
             message = f"frame {number + 1} of {quoted(sequence_name(group))} is missing: this file follows {path.name}"
-            raise PxlError(message, f"restore it, number the files anew, {remedy}", span=Span.of_file(next_path))
+            raise PxlError(message, f"restore it, number the files anew, {last_advice}", span=Span.of_file(next_path))
 
 
 def sequence_of(workspace: Projects, path: Path, options: ImageOptions | None = None) -> tuple[Path, ...]:
@@ -91,12 +91,12 @@ def sequence_of(workspace: Projects, path: Path, options: ImageOptions | None = 
     if not numbered or is_ruled_out_by_flags:
         return ()
     # --sequence makes every numbered file a frame, unless the settings already say which files are frames.
-    is_asked_by_flag = bool(options.sequence and not config.artwork(path).get("sequence"))
+    takes_every_numbered_file = bool(options.sequence and not config.artwork(path).get("sequence"))
 
     def is_frame(file: Path) -> bool:
         settings = config.artwork(file)
         is_sheet = settings.get("grid") or settings.get("split")
-        return (is_asked_by_flag or settings.get("sequence", False)) and not is_sheet
+        return (takes_every_numbered_file or settings.get("sequence", False)) and not is_sheet
 
     if not is_frame(path):
         return ()

@@ -106,8 +106,10 @@ class Config:
         """Return where a key is written. tomllib keeps no positions, so each key is sought after its parent."""
         start = end = 0
         for key in keys:
-            # The key must be outside comments, be a whole word, and be followed by "=", "." or "]".
-            pattern = re.compile(rf"""(?m)^[^#\n]*?(?<![\w-])({re.escape(key)})["']?\s*[=.\]]""")
+            outside_comment = r"(?m)^[^#\n]*?"
+            whole_key = rf"(?<![\w-])({re.escape(key)})"
+            end_of_key = r"""["']?\s*[=.\]]"""  # An optional quote, and then "=", "." or "]".
+            pattern = re.compile(outside_comment + whole_key + end_of_key)
             parent_line_start = self.source.text.rfind("\n", 0, start) + 1
             if match := pattern.search(self.source.text, parent_line_start):
                 start, end = match.span(1)

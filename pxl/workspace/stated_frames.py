@@ -60,7 +60,8 @@ def _find_description(files: Files, image: Path, picture: Picture, options: Imag
             if matching:
                 _check_fits(matching[0], image, size)
                 return matching[0]
-        if isinstance(options.frames_from, str):
+        is_named_in_settings = isinstance(options.frames_from, str)
+        if is_named_in_settings:
             raise unreadable(path, f"this gives no frames for {image.name}", "correct frames_from under [artwork]")
     return read_nine_patch(image, picture.frames[0]) if _may_be_nine_patch(files, image, options) else None
 
@@ -83,7 +84,8 @@ def read_described(files: Files, image: Path, options: ImageOptions) -> tuple[Pi
     data = _find_description(files, image, picture, options)
     if not data or not picture.frames[0].any():  # A blank image is a placeholder, and is not cut.
         return picture, None
-    metadata = replace(picture.metadata, is_described=not data.is_nine_patch)  # No other file describes a nine-patch.
+    has_separate_description = not data.is_nine_patch  # A nine-patch describes itself.
+    metadata = replace(picture.metadata, is_described=has_separate_description)
     picture = replace(picture, metadata=metadata)
     frame = data.frames[0]
     is_whole_picture = frame.is_plain and frame.size == size_of(picture.frames[0])

@@ -88,7 +88,8 @@ def subject_of(path: Path, root: Path | None = None) -> Subject:
     folder = path.parent
     for _ in range(MOST_FOLDERS_ABOVE):
         name = _folder_name(folder)
-        holds_characters = words and name.lower() in _AMBIGUOUS_ACTIONS  # An example is `cast/hero.png`.
+        # In `cast/hero.png` the file names its own subject, so `cast` is a folder of characters, and not an action.
+        holds_characters = words and name.lower() in _AMBIGUOUS_ACTIONS
         is_root = root and os.path.abspath(folder) == os.path.abspath(root)
         if holds_characters or is_root or not is_pose_folder(name):
             break

@@ -37,7 +37,9 @@ def parallel_map(
     if workers <= 1:
         yield from map(job, items)
         return
-    chunk_size = max(1, min(items_per_worker // _CHUNKS_PER_WORKER, len(items) // workers))
+    preferred_size = items_per_worker // _CHUNKS_PER_WORKER
+    even_share = len(items) // workers  # Larger chunks would leave some worker with none.
+    chunk_size = max(1, min(preferred_size, even_share))
     chunks = [items[start : start + chunk_size] for start in range(0, len(items), chunk_size)]
     yield from _in_workers(job, chunks, workers)
 
@@ -62,7 +64,7 @@ def _in_workers(job: Job, chunks: Sequence[Sequence[Any]], count: int) -> Iterat
                     # Once the current chunk is done, collect what else is ready, but do not wait for more.
                     timeout = 0 if current in done else None
                     ready: list[Pipe] = wait(list(busy), timeout) if busy else []
-                    if not ready:
+                    if not ready:  # This happens only once the current chunk is done.
                         break
                     for pipe in ready:
                         chunk_index = busy.pop(pipe)

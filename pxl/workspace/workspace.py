@@ -53,7 +53,8 @@ class Workspace:
 
     def refresh(self) -> None:
         """Forget whatever a changed file may have outdated. Only files that did change are parsed anew."""
-        self._configs: dict[Path | None, Config] = {None: Config()}  # By the path of pxl.toml. None is for no project.
+        self._empty_config = Config()
+        self._configs: dict[Path, Config] = {}  # By the path of pxl.toml.
         self._configs_by_folder: dict[str, Config] = {}
         self._indexes: dict[Path | None, ProjectIndex] = {}  # By the project's root.
         self.open_cached: Callable[[Path], Module] = lru_cache(_CACHED_MODULES)(self.open)
@@ -95,7 +96,9 @@ class Workspace:
             is_in_other_project = path and not is_same_place(path.parent, self.project.root or Path())
             if not is_in_other_project:
                 return self.project
-        if path and path not in self._configs:
+        if path is None:
+            return self._empty_config
+        if path not in self._configs:
             self._configs[path] = read_config(path, self.files)
         return self._configs[path]
 

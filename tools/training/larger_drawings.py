@@ -13,11 +13,11 @@ from skimage.morphology import skeletonize
 
 from pxl.color.oklab import Floats
 from pxl.geometry.mask import Bits, Ints, grow, with_margin
-from pxl.transforms.scale.network import LOOKS, Features
+from pxl.transforms.scale.network import LOOK_CHANNELS, Features
 from pxl.transforms.scale.projection import Projection
 from pxl.transforms.scale.scale2x import doubled
 
-LIGHT, ALPHA, INK, ANCHOR = 0, 3, LOOKS, LOOKS + 1  # Columns of the traits.
+LIGHT, ALPHA, INK, ANCHOR = 0, 3, LOOK_CHANNELS, LOOK_CHANNELS + 1  # Columns of the traits.
 LINE_CONTRAST = 14  # In traits, where black to white is about 165.
 
 
@@ -56,7 +56,7 @@ def _warped_places(projection: Projection, rng: Generator) -> tuple[Floats, Floa
     ys, xs = np.indices(projection.source_size[::-1]) + 0.5
     reach = rng.uniform(0.05, 0.5)
     warped = []
-    for places in projection.forward(xs, ys):
+    for places in projection.to_result(xs, ys):
         noise = ndimage.gaussian_filter(rng.normal(size=xs.shape), rng.uniform(0.8, 3) / projection.zoom, truncate=2)
         warped.append(places + reach * np.tanh(noise / noise.std()) + reach * rng.uniform(-0.6, 0.6))
     return warped[0], warped[1]
@@ -144,7 +144,7 @@ def _shaded(picture: Picture, where: Bits, change: float, rng: Generator) -> Pic
     wanted = traits[used]
     wanted[:, LIGHT] = (wanted[:, LIGHT] + change).clip(-79, 86)
     wanted[:, 1:3] += rng.integers(-6, 7, (len(used), 2))
-    apart = abs(wanted[:, None, :LOOKS] - traits[:, :LOOKS]).sum(axis=2) + 999 * (traits[:, ANCHOR] > 0)
+    apart = abs(wanted[:, None, :LOOK_CHANNELS] - traits[:, :LOOK_CHANNELS]).sum(axis=2) + 999 * (traits[:, ANCHOR] > 0)
     apart[np.arange(len(used)), used] = 999
     is_near = apart.min(axis=1) < rng.uniform(0.3, 1.3) * abs(change)
     shades = np.where(is_near, apart.argmin(axis=1), len(traits) + (~is_near).cumsum() - 1)
@@ -178,7 +178,8 @@ def _with_borders(picture: Picture, plain: Ints, is_fill: Bits, rng: Generator) 
     beside = np.roll(plain, rng.choice((-1, 1)), rng.integers(2))
     is_chosen = (rng.random(len(picture.traits)) < 0.35)[plain]
     change = rng.choice((-60, -35, -18, -18, 18, 25)) * rng.uniform(0.6, 1.3)
-    contrast = abs(picture.traits[plain, :LOOKS].astype(np.int16) - picture.traits[beside, :LOOKS]).sum(axis=2)
+    looks = picture.traits[:, :LOOK_CHANNELS].astype(np.int16)
+    contrast = abs(looks[plain] - looks[beside]).sum(axis=2)
     where = is_fill & is_chosen & (contrast > 25)
     if change < -30:  # A second dark line is never drawn along the first.
         where &= np.roll(is_fill, 1, 0) & np.roll(is_fill, -1, 0) & np.roll(is_fill, 1, 1) & np.roll(is_fill, -1, 1)
@@ -187,7 +188,7 @@ def _with_borders(picture: Picture, plain: Ints, is_fill: Bits, rng: Generator) 
 
 def _with_seams(picture: Picture, plain: Ints, is_fill: Bits, ink: np.intp, rng: Generator) -> Picture:
     """Lines of ink round some materials, where the small sprite lets the colours meet."""
-    looks = picture.traits[:, :LOOKS].astype(np.int16)
+    looks = picture.traits[:, :LOOK_CHANNELS].astype(np.int16)
     chosen = rng.choice(plain[is_fill]) if is_fill.any() else -1
     is_material = (abs(looks - looks[chosen]).sum(axis=1) < rng.uniform(15, 70))[plain]
     seams = is_fill & ~is_material & grow(is_fill & is_material)
@@ -208,5 +209,5 @@ def _with_blends(picture: Picture, rng: Generator) -> Picture:
     pairs, image[where] = np.unique(image[where] * count + other[where], return_inverse=True)
     image[where] += count - 1
     blends = picture.traits[pairs // count].astype(np.float32)
-    blends[:, :LOOKS] = 0.6 * blends[:, :LOOKS] + 0.4 * picture.traits[pairs % count, :LOOKS]
+    blends[:, :LOOK_CHANNELS] = 0.6 * blends[:, :LOOK_CHANNELS] + 0.4 * picture.traits[pairs % count, :LOOK_CHANNELS]
     return Picture(image, np.vstack([picture.traits[:-1], blends.astype(np.int8), picture.traits[-1:]]))

@@ -19,7 +19,7 @@ from pxl.semantics.drawing import Drawing
 from pxl.transforms.pixel_moves import reframed
 from pxl.transforms.scale.figure import Figure
 from pxl.transforms.scale.layers import Layers
-from pxl.transforms.scale.network import FREE, LOOKS, Features, look, near_layers, source_features
+from pxl.transforms.scale.network import FREE, LOOK_CHANNELS, Features, look, near_layers, source_features
 from pxl.transforms.scale.projection import Axis, Projection, with_empty_margin
 from pxl.transforms.scale.redraw import Redrawing
 
@@ -90,7 +90,7 @@ class Course:
                 width, height = (math.ceil(side * factor) for side in small)
                 left, top = self.rng.integers(0, 3, 2).tolist()
                 figure = Figure(reframed(sprite.drawing, Box(-left, -top, width - left, height - top)))
-                image = Redrawing(figure, Projection.even(figure.size, small), network=network).pins.layers
+                image = Redrawing(figure, Projection.even(figure.size, small), network=network).pins.layer_map
                 self.shrunk.append((Picture(image, figure.layers.traits), figure.layers.image))
 
     def enlarging(self) -> Lesson:
@@ -163,7 +163,7 @@ class Course:
         changed[:-1, LIGHT] = changed[:-1, LIGHT] * rng.uniform(0.8, 1.15) + rng.normal(0, 6)
         # Source that is written by hand may have no roles, or no names of parts.
         if rng.random() < 0.2:
-            changed[:, rng.integers(LOOKS, traits.shape[1]) :] = 0
+            changed[:, rng.integers(LOOK_CHANNELS, traits.shape[1]) :] = 0
         return np.rint(changed).clip(-127, 127).astype(np.int8)
 
     def pins(self, lesson: Lesson) -> Ints:

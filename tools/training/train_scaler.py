@@ -16,7 +16,7 @@ from pxl.networks import ONE, ExactArithmetic
 from pxl.transforms.scale.network import (
     FREE,
     HEADS,
-    LOOKS,
+    LOOK_CHANNELS,
     color_features,
     judge_choices,
     pin_features,
@@ -60,7 +60,7 @@ def loss_of(learner: Learner, lessons: Sequence[Lesson], pins: np.ndarray) -> Te
 
     free = torch.from_numpy(is_free)
     log_odds = places[free].float() + (offered @ taste[free].float()[..., None])[..., 0] / ONE - missing
-    apart = torch.cdist(right[:, None, :LOOKS], offered[..., :LOOKS])[:, 0] + missing
+    apart = torch.cdist(right[:, None, :LOOK_CHANNELS], offered[..., :LOOK_CHANNELS])[:, 0] + missing
     losses = log_odds.logsumexp(dim=1) - (log_odds - apart / NEARLY_RIGHT).logsumexp(dim=1)
     return losses[apart.amin(dim=1) < HOPELESS].mean()
 

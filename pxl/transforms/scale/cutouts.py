@@ -102,7 +102,7 @@ def _cut_out(detail: Detail, sketch: Ints, layers: Layers, projection: Projectio
 def _middles(mask: Mask, projection: Projection, box: Box) -> tuple[Floats, Floats]:
     """Return where the middles of the mask's pixels lie in the result, counted from the corner of `box`."""
     rows, columns = mask.bits.nonzero()
-    xs, ys = projection.forward(columns + (mask.box.left + 0.5), rows + (mask.box.top + 0.5))
+    xs, ys = projection.to_result(columns + (mask.box.left + 0.5), rows + (mask.box.top + 0.5))
     return xs - box.left, ys - box.top
 
 

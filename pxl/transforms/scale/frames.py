@@ -112,8 +112,8 @@ def _shift_in_result(moved: Bits, source_shift: Point, before: Projection, after
     """How far most of these pixels of the source have moved between the two results."""
     dx, dy = source_shift
     rows, columns = moved.nonzero()
-    new_xs, new_ys = after.forward(columns + 0.5, rows + 0.5)
-    old_xs, old_ys = before.forward(columns + 0.5 - dx, rows + 0.5 - dy)
+    new_xs, new_ys = after.to_result(columns + 0.5, rows + 0.5)
+    old_xs, old_ys = before.to_result(columns + 0.5 - dx, rows + 0.5 - dy)
     return round(float(np.median(new_xs - old_xs))), round(float(np.median(new_ys - old_ys)))
 
 
@@ -126,7 +126,7 @@ def _copied_area(changed: Bits, source_shift: Point, shift: Point, before: Proje
         # Where the rows were cut anew, the earlier frame's pixels would lie in the wrong ones.
         _, dy = shift
         middles = np.arange(after.rows.count) + 0.5
-        mismatch = after.rows.backward(middles) - before.rows.backward(middles - dy) - source_dy
+        mismatch = after.rows.to_source(middles) - before.rows.to_source(middles - dy) - source_dy
         where[abs(mismatch) > after.rows.step / 2] = False
     return where
 
@@ -164,10 +164,10 @@ def _followed_projection(leader: Redrawing, figure: Figure, motion: Motion) -> t
 
 def _head_box(leader: Redrawing, motion: Motion) -> Box:
     """Return the box of what moves with the head, in the earlier frame's result."""
-    painted = leader.pins.layers >= 0
+    painted = leader.pins.layer_map >= 0
     if leader.projection.turn is None:
         _, head_dy = motion.shifts[0]
-        neck = max(1, int(leader.projection.rows.forward(motion.neck - head_dy)))
+        neck = max(1, int(leader.projection.rows.to_result(motion.neck - head_dy)))
         painted[neck:] = False
     return Mask.of(painted).box
 
@@ -187,7 +187,7 @@ def _nearest_shifts(earlier: Axis, even: Axis, source_shift: float) -> list[int]
 
 
 def _moved(axis: Axis, source_shift: float, shift: int) -> Axis:
-    edges = axis.backward(np.arange(axis.count + 1) - shift) + source_shift
+    edges = axis.to_source(np.arange(axis.count + 1) - shift) + source_shift
     if not axis.mirror:
         return Axis(edges)
     in_source, in_result = axis.mirror
@@ -198,13 +198,13 @@ def _moved(axis: Axis, source_shift: float, shift: int) -> Axis:
 def _grounded(head: Axis, earlier: Axis, figure: Figure, neck: int) -> Axis | None:
     """Return rows that are cut as in `head` down to the neck and put the feet on the ground, or None if none fit."""
     ground, bottom = ground_line(figure, head.count), figure.box.bottom
-    if abs(head.forward(bottom) - ground) < _GROUND_TOLERANCE:
+    if abs(head.to_result(bottom) - ground) < _GROUND_TOLERANCE:
         return head
     # The legs are cut as in the earlier frame, shifted to where the feet now are.
     feet_shift = bottom - earlier.edges[ground]
     legs = _moved(earlier, source_shift=feet_shift, shift=0) if feet_shift else earlier
     # A stretch of even rows joins the two. It starts as near the neck as it can, and its rows are of ordinary height.
-    neck_edge = min(int(head.forward(neck)), ground - 1)
+    neck_edge = min(int(head.to_result(neck)), ground - 1)
     for first in range(neck_edge, -1, -1):
         for last in range(first + 1, ground + 1):
             top, end = head.edges[first], legs.edges[last]

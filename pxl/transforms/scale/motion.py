@@ -41,7 +41,7 @@ class Pose(Pattern):
             rows.append((end, colors.lstrip(b"\0")))
         return rows
 
-    def equal_rows(self, other: "Pose") -> int:
+    def count_equal_top_rows(self, other: "Pose") -> int:
         """How many rows from the top are the same in both, wherever the two lie."""
         unequal = (index for index, (one, two) in enumerate(zip(self.rows, other.rows)) if one != two)
         return next(unequal, min(len(self.rows), len(other.rows)))
@@ -56,8 +56,8 @@ def most_similar(pose: Pose, earlier: Sequence[Pose]) -> int:
     """Return the index of the earlier frame whose head is most like this one's. In a tie, the latest wins."""
 
     def likeness(index: int) -> tuple[int, int, int]:
-        rows = pose.equal_rows(earlier[index])
-        head_rows = rows if _is_head(pose, rows) else 0
+        equal_row_count = pose.count_equal_top_rows(earlier[index])
+        head_rows = equal_row_count if _top_rows_make_head(pose, equal_row_count) else 0
         shared_patches, _ = patch_moves(earlier[index], pose)
         return head_rows, len(shared_patches), index
 
@@ -71,7 +71,8 @@ def motion_between(earlier: Pose, pose: Pose) -> Motion | None:
     _, patch_ys = patch_places.T
     votes = commonest_moves(moves, _MOST_SHIFTS)
     upper_votes = commonest_moves(moves[patch_ys < waist], 1)
-    has_same_head = _is_head(pose, pose.equal_rows(earlier))
+    equal_row_count = pose.count_equal_top_rows(earlier)
+    has_same_head = _top_rows_make_head(pose, equal_row_count)
     if pose.painted.all():  # A tile or a backdrop stays on its canvas.
         head_shift, votes = (0, 0), []
     elif upper_votes and not has_same_head:
@@ -91,5 +92,6 @@ def motion_between(earlier: Pose, pose: Pose) -> Motion | None:
     return Motion([head_shift, *other_shifts], neck)
 
 
-def _is_head(pose: Pose, rows: int) -> bool:
-    return rows >= _LEAST_ROWS and pose.painted[pose.box.top : pose.box.top + rows].sum() >= _LEAST_PIXELS
+def _top_rows_make_head(pose: Pose, row_count: int) -> bool:
+    top = pose.box.top
+    return row_count >= _LEAST_ROWS and pose.painted[top : top + row_count].sum() >= _LEAST_PIXELS

@@ -31,9 +31,11 @@ def without_outline(drawing: Drawing) -> Drawing:
     colors = layers.color_id[layers.image]
     if np.array_equal(colors, np.fliplr(colors)):
         half = image.shape[1] // 2
-        right_half = np.fliplr(image)[:, :half]  # This is a view, so writing to it changes `image`.
-        np.copyto(right_half, image[:, :half], where=outline[:, :half])
-    result = layers.rebuilt(image, project=lambda shape: shape)  # Regions keep their hidden pixels where they are.
+        left_half = np.s_[:, :half]
+        mirrored = np.fliplr(image)  # This is a view: writing to its left half changes the right half of `image`.
+        np.copyto(mirrored[left_half], image[left_half], where=outline[left_half])
+    # No shape has moved, so each maps to itself. Without such a mapping, regions would lose their hidden pixels.
+    result = layers.rebuilt(image, project=lambda shape: shape)
     result, _ = without_broken(result, holding_relationships(drawing))
     return result
 
@@ -49,6 +51,8 @@ def _outline_of(painted: Bits, is_boundary: Bits) -> tuple[Bits, int]:
             break
         outline = outline | ring
         thickness += 1
-    # The rings miss the inner corners of the outline.
-    near_corners = grow(outline) if thickness > 1 else grow(~painted, corners=True)
+    # The rings miss the inner corners of the outline. In a thin outline, those touch the outside diagonally.
+    near_corners = grow(~painted, corners=True)
+    if thickness > 1:  # The corners lie too deep for that, so any pixel beside the outline counts.
+        near_corners = grow(outline)
     return outline | (near_corners & is_boundary), thickness

@@ -13,9 +13,10 @@ from pxl.progress import tracked
 from pxl.transforms.scale.figure import Figure
 from pxl.transforms.scale.network import (
     FREE,
-    LOOKS,
+    LOOK_CHANNELS,
     Features,
     color_features,
+    indexable_by_pins,
     judge_choices,
     look,
     near_layers,
@@ -23,9 +24,8 @@ from pxl.transforms.scale.network import (
     read_source,
     source_features,
     with_neighbours,
-    with_row_for_free,
 )
-from pxl.transforms.scale.projection import SAMPLES, Places, Projection, with_empty_margin
+from pxl.transforms.scale.projection import SAMPLES_PER_SIDE, Places, Projection, with_empty_margin
 
 LEAST_CONTRAST = 16  # Colours nearer than this run into each other.
 MOST_PIXELS = 1_500_000  # The network would take minutes on a larger result, so that is only sampled.
@@ -61,7 +61,7 @@ class Painter:
         layers = figure.layers
         self._pin_features = pin_features(layers.traits)
         self._color_features = color_features(layers.traits)
-        self._color_id = with_row_for_free(layers.color_id, layers.empty_color_id)
+        self._color_id = indexable_by_pins(layers.color_id, if_free=layers.empty_color_id)
         self._reading: _Reading | None = None
         # Only the figure and one pixel round it are drawn. All else is empty.
         self._box = Mask.of(projection.showing(figure.painted)).box.grown(1) & projection.canvas
@@ -97,16 +97,17 @@ class Painter:
             if not free:
                 continue
             # If one tile holds the whole figure, there is nothing past its sides to look at.
-            wraps_round = "other end" in self.projection.beyond
-            is_whole_figure = tile == self._box and not wraps_round
+            is_whole_figure = tile == self._box and not self.projection.wraps_round
             seen_box = tile.grown(1 if is_whole_figure else _CONTEXT)
             seen_pins = pins_with_margin[seen_box.moved(_CONTEXT, _CONTEXT).slices]
             choices, odds = self._odds(self._read(seen_box), seen_pins, source, free.window(seen_box))
             avoided_here = None if avoided is None else avoided[free.box.slices][free.bits]
             # The answer has a value for each free pixel of the tile. Copy each of its fields into place.
             answer = self._voted(choices, odds, avoided_here)
+            field: Any  # Each field is an array.
             for field, values in zip(guess, answer, strict=True):
-                np.asarray(field)[free.box.slices][free.bits] = values
+                view = field[free.box.slices]
+                view[free.bits] = values
         return guess
 
     def _sampled(self, source: Ints) -> Guess:
@@ -126,9 +127,11 @@ class Painter:
             sight = look(self._features, self.projection, box)
             features = sight.features.astype(np.float32)
             _, _, features_per_sample = self._features.shape
-            sample_features = features[..., : features_per_sample * SAMPLES**2]  # The grid's features come last.
-            samples = sample_features.reshape(box.height, box.width, SAMPLES**2, features_per_sample)
-            mean = np.rint(samples[..., :LOOKS].sum(axis=2) / SAMPLES**2)
+            sample_count = SAMPLES_PER_SIDE**2
+            # Each pixel's features begin with those of its samples, one sample after another.
+            sample_features = features[..., : sample_count * features_per_sample]
+            samples = sample_features.reshape(box.height, box.width, sample_count, features_per_sample)
+            mean = np.rint(samples[..., :LOOK_CHANNELS].sum(axis=2) / sample_count)
             self._reading = _Reading(box, read_source(self.network, features[np.newaxis]), sight.places, mean)
         return self._reading
 
@@ -136,17 +139,20 @@ class Painter:
         """Return the layers that each pixel of `is_asked` may choose, and their odds. Both have a row per pixel."""
         pinned = self._pin_features[pins].astype(np.float32)
         # The network takes a batch, which here holds one picture.
-        place_odds_batch, taste_batch = judge_choices(self.network, reading.activations, pinned[np.newaxis])
-        place_odds, taste = place_odds_batch[0][is_asked], taste_batch[0][is_asked]
+        log_odds_batch, taste_batch = judge_choices(self.network, reading.activations, pinned[np.newaxis])
+        log_odds_by_position = log_odds_batch[0][is_asked]  # [pixel, choice], whatever colour the choice has.
+        taste = taste_batch[0][is_asked]  # A pixel's taste is a weight for each of the colour features.
 
         # How far the pinned pixels round each pixel are from the mean colours that they stand for.
-        tone_errors = (reading.mean - pinned[..., :LOOKS]) * (pins != FREE)[..., None]
+        tone_errors = reading.mean - pinned[..., :LOOK_CHANNELS]
+        tone_errors[pins == FREE] = 0
         lacking_tone = _blurred(_blurred(tone_errors))[is_asked]
         self._pull(taste, lacking_tone, reading.mean[is_asked])
 
         choices = with_neighbours(near_layers(source, reading.places), pins)[is_asked]
+        # This is indexed [pixel, layer]. Both factors are fixed-point numbers, so their product is divided by ONE.
         liking_of_layer = np.rint(taste @ self._color_features.T / ONE)
-        log_odds = place_odds + np.take_along_axis(liking_of_layer, choices, axis=1)
+        log_odds = log_odds_by_position + np.take_along_axis(liking_of_layer, choices, axis=1)
         is_offered = choices != FREE
         odds = odds_of(np.where(is_offered, log_odds, -1e6))  # What is not offered gets the lowest odds.
         # Adding 1 leaves the unlikeliest choice open, for when all the others are ruled out.
@@ -154,12 +160,14 @@ class Painter:
 
     def _pull(self, taste: Activations, lacking_tone: Activations, mean: Activations) -> None:
         """Change each pixel's taste in place, against the network's leaning to dark and stout figures."""
-        color, alpha, square = slice(0, 3), 3, -1  # Columns of `color_features`.
+        color, alpha, closeness = slice(0, 3), 3, -1  # Columns of `color_features`.
         # The pulls count in full at half size and below, and not at all when enlarging.
         strength = np.float32(np.clip(2 - 2 * self.projection.zoom, 0, 1) ** 2)
         to_color = _PULL_TO_TONE * lacking_tone[:, color] + _PULL_TO_MEAN * mean[:, color]
         taste[:, color] += np.rint(strength * to_color)
-        taste[:, square] += np.rint(strength * _PULL_TO_MEAN * ONE)
+        # This weight makes the pull favour the colour closest to the mean, and not the most extreme one like it.
+        taste[:, closeness] += np.rint(strength * _PULL_TO_MEAN * ONE)
+        # A turned figure must keep its area at any size, so its pull to cover always counts in full.
         cover_strength = strength if self.projection.turn is None else 1
         taste[:, alpha] += np.rint(cover_strength * _PULL_TO_COVER * (mean[:, alpha] - _HALF_COVERED))
 
@@ -176,13 +184,15 @@ class Painter:
             is_distinct = layers.distance[avoided_colors, colors] >= LEAST_CONTRAST
             painted_odds *= figure.is_choosable[choices] & is_distinct
 
-        # Add up the odds in a table that has a row for each pixel and a column for each colour.
+        # Add up the odds for each pixel and colour. `bincount` needs that table as one flat array, row after row.
         pixel_count, color_count = len(choices), len(layers.distance)
-        table_indexes = np.arange(pixel_count)[:, None] * color_count + colors
-        votes = np.bincount(table_indexes.ravel(), painted_odds.ravel(), minlength=pixel_count * color_count)
+        row_starts = np.arange(pixel_count) * color_count
+        flat_indexes = row_starts[:, None] + colors
+        votes = np.bincount(flat_indexes.ravel(), painted_odds.ravel(), minlength=pixel_count * color_count)
         votes = votes.reshape(pixel_count, color_count)
         has_winning_color = colors == votes.argmax(axis=1, keepdims=True)
-        sureness = votes.max(axis=1) / votes.sum(axis=1).clip(min=1)
+        total_votes = votes.sum(axis=1)
+        sureness = votes.max(axis=1) / np.where(total_votes == 0, 1, total_votes)
         return Guess(solid, _best(choices, painted_odds * has_winning_color), sureness, outline)
 
 

@@ -13,7 +13,7 @@ from pxl.color.pixels import Size
 from pxl.geometry.mask import Bits, Box, Ints, Mask
 from pxl.geometry.modifiers import Matrix
 
-SAMPLES = 4  # Each pixel of the result looks at this many places of the source, across and down.
+SAMPLES_PER_SIDE = 4  # Each pixel of the result looks at this many places of the source, across and down.
 _FAR = 1 << 16  # Further than any canvas reaches.
 
 # What lies past the end of the source: nothing, more of its last pixel, or its other end.
@@ -47,12 +47,12 @@ class Axis:
         lines = np.concatenate([[-_FAR], np.arange(self.count + 1), [self.count + _FAR]])
         return places, lines
 
-    def forward(self, places: Any) -> Floats:
+    def to_result(self, places: Any) -> Floats:
         """Convert places in the source to places in the result. Rounding makes them equal on every platform."""
         source_edges, result_edges = self._extended
         return np.asarray(np.interp(places, source_edges, result_edges)).round(6)
 
-    def backward(self, lines: Any) -> Floats:
+    def to_source(self, lines: Any) -> Floats:
         source_edges, result_edges = self._extended
         return np.asarray(np.interp(lines, result_edges, source_edges)).round(6)
 
@@ -65,7 +65,7 @@ class Projection:
     columns: Axis
     rows: Axis
     turn: Matrix | None = None
-    beyond: tuple[Beyond, Beyond] = ("nothing", "nothing")
+    beyond: tuple[Beyond, Beyond] = ("nothing", "nothing")  # Along x, and along y.
 
     @classmethod
     def even(cls, old: Size, new: Size) -> "Projection":
@@ -89,6 +89,10 @@ class Projection:
         return Box(0, 0, *self.size)
 
     @property
+    def wraps_round(self) -> bool:
+        return "other end" in self.beyond
+
+    @property
     def matrix(self) -> Matrix:
         """The linear map from the source to the result, without the unevenness of the axes."""
         return np.diag(np.divide(self.size, self.source_size)) if self.turn is None else self.turn
@@ -101,10 +105,10 @@ class Projection:
     def after_turn(self, xs: Any, ys: Any) -> tuple[Any, Any]:
         return (xs, ys) if self.turn is None else _multiplied(self.turn, xs, ys)
 
-    def forward(self, xs: Any, ys: Any) -> tuple[Floats, Floats]:
+    def to_result(self, xs: Any, ys: Any) -> tuple[Floats, Floats]:
         """Where places of the source come to lie."""
         xs, ys = self.after_turn(xs, ys)
-        return self.columns.forward(xs), self.rows.forward(ys)
+        return self.columns.to_result(xs), self.rows.to_result(ys)
 
     def places(self, box: Box, samples: int = 1) -> Places:
         """The pixels of the source under a box of the result, sampled `samples` times across and down in each pixel.
@@ -113,20 +117,20 @@ class Projection:
         """
         sample_xs = box.left + (np.arange(box.width * samples) + 0.5) / samples
         sample_ys = box.top + (np.arange(box.height * samples) + 0.5) / samples
-        xs = self.columns.backward(sample_xs)[np.newaxis, :]
-        ys = self.rows.backward(sample_ys)[:, np.newaxis]
+        xs = self.columns.to_source(sample_xs)[np.newaxis, :]
+        ys = self.rows.to_source(sample_ys)[:, np.newaxis]
         if self.turn is not None:
             xs, ys = _multiplied(_inverse(self.turn), xs, ys)
         width, height = self.source_size
-        beyond_sides, beyond_ends = self.beyond
-        return _lines_at(ys, height, beyond_ends), _lines_at(xs, width, beyond_sides)
+        beyond_x, beyond_y = self.beyond
+        return _lines_at(ys, height, beyond_y), _lines_at(xs, width, beyond_x)
 
     def surrounded(self, values: Ints, nothing: int, margin: int) -> Ints:
         """An array of the source or of the result, with a margin of what lies beyond it."""
         height, width = values.shape
-        beyond_sides, beyond_ends = self.beyond
-        rows = _lines_at(np.arange(-margin, height + margin), height, beyond_ends)
-        columns = _lines_at(np.arange(-margin, width + margin), width, beyond_sides)
+        beyond_x, beyond_y = self.beyond
+        rows = _lines_at(np.arange(-margin, height + margin), height, beyond_y)
+        columns = _lines_at(np.arange(-margin, width + margin), width, beyond_x)
         return with_empty_margin(values, nothing).take(rows, axis=0).take(columns, axis=1)
 
     @cached_property
@@ -138,32 +142,32 @@ class Projection:
         seen: NDArray[Any] = with_empty_margin(values, nothing)[self._middles]
         return seen
 
-    def highest_label(self, labels: NDArray[Any]) -> NDArray[Any]:
+    def highest_per_pixel(self, numbers: NDArray[Any]) -> NDArray[Any]:
         """For each pixel of the result, the highest number among the pixels of the source that fall into it."""
-        highest = self.at_middles(labels, 0)
-        ys, xs = labels.nonzero()
-        new_xs, new_ys = self.forward(xs + 0.5, ys + 0.5)
+        highest = self.at_middles(numbers, nothing=0)
+        ys, xs = numbers.nonzero()
+        new_xs, new_ys = self.to_result(xs + 0.5, ys + 0.5)
         width, height = self.size
         # A pixel whose middle lies on an edge falls to both sides, so that mirrored pixels fall alike.
         for nudge in (-0.001, 0.001):
             rows = (new_ys + nudge).astype(int).clip(0, height - 1)
             columns = (new_xs + nudge).astype(int).clip(0, width - 1)
-            np.maximum.at(highest, (rows, columns), labels[ys, xs])
+            np.maximum.at(highest, (rows, columns), numbers[ys, xs])
         return highest
 
     def showing(self, where: Bits) -> Bits:
         """The pixels of the result that show any of `where`."""
-        return self.highest_label(where)
+        return self.highest_per_pixel(where)
 
     def middle_of(self, box: Box) -> tuple[float, float]:
-        x, y = self.forward((box.left + box.right) / 2, (box.top + box.bottom) / 2)
+        x, y = self.to_result((box.left + box.right) / 2, (box.top + box.bottom) / 2)
         return float(x), float(y)
 
     def box_around(self, box: Box) -> Box:
         """The box of the result that holds a box of the source, with a pixel to spare. It is never empty."""
         corner_xs = np.array([box.left, box.right, box.left, box.right])
         corner_ys = np.array([box.top, box.top, box.bottom, box.bottom])
-        xs, ys = self.forward(corner_xs, corner_ys)
+        xs, ys = self.to_result(corner_xs, corner_ys)
         width, height = self.size
         left, top = min(math.floor(xs.min()), width - 1), min(math.floor(ys.min()), height - 1)
         right, bottom = max(math.ceil(xs.max()), 1), max(math.ceil(ys.max()), 1)
@@ -191,8 +195,8 @@ def with_empty_margin(values: NDArray[Any], nothing: int) -> NDArray[Any]:
 
 def by_pixel(samples: NDArray[Any]) -> NDArray[Any]:
     """Regroup a picture of samples, in which each pixel is a square of them, as `[y, x, sample]`."""
-    height, width = samples.shape[0] // SAMPLES, samples.shape[1] // SAMPLES
-    return samples.reshape(height, SAMPLES, width, -1).swapaxes(1, 2).reshape(height, width, -1)
+    height, width = samples.shape[0] // SAMPLES_PER_SIDE, samples.shape[1] // SAMPLES_PER_SIDE
+    return samples.reshape(height, SAMPLES_PER_SIDE, width, -1).swapaxes(1, 2).reshape(height, width, -1)
 
 
 def _multiplied(matrix: Matrix, xs: Any, ys: Any) -> tuple[Any, Any]:

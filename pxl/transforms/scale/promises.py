@@ -39,14 +39,16 @@ def lost_shapes(pins: Pins, placed: Mapping[Detail, Placed]) -> Iterator[str]:
     # A scene with too many anchors to pin has no details. Its anchors are only counted.
     if not figure.details and layers.is_anchor.any():
         source_pieces = number_pieces_by_value(layers.is_anchor[layers.image], corners=True)
-        piece_of_pixel = pins.projection.highest_label(source_pieces)
-        shown_pieces = np.unique(piece_of_pixel[layers.is_anchor[pins.layers]])
+        piece_of_pixel = pins.projection.highest_per_pixel(source_pieces)
+        shows_anchor = layers.is_anchor[pins.layer_map]
+        shown_pieces = np.unique(piece_of_pixel[shows_anchor])
         lost_count = int(source_pieces.max() - np.count_nonzero(shown_pieces))
         if lost_count:
             yield f"{counted(lost_count, 'piece')} of its anchors"
 
-    solid = pins.layers >= 0
-    edge_colors = layers.color_id[pins.layers[pins.required_outline(solid)]]
+    solid = pins.layer_map >= 0
+    edge_layers = pins.layer_map[pins.required_outline(solid)]
+    edge_colors = layers.color_id[edge_layers]
     outline_colors = layers.color_id[figure.is_outline]
     if figure.is_closed and not np.isin(edge_colors, outline_colors).all():
         yield "a closed outline"
@@ -60,22 +62,25 @@ def _lost_pieces(pins: Pins, placed: Mapping[Detail, Placed]) -> Iterator[tuple[
     figure, layers = pins.figure, pins.figure.layers
     if not figure.details:
         return
-    colors = layers.color_id[pins.layers]
+    colors = layers.color_id[pins.layer_map]
     islands = number_pieces_by_value(colors + 1, corners=False)  # Adding 1 keeps colour 0 from counting as empty.
     # An island of colour can stand for a piece if it is all of one layer, and no other piece has claimed it.
     lowest_layer = np.full(islands.max() + 1, len(layers.all))
     highest_layer = np.full(islands.max() + 1, -1)
-    np.minimum.at(lowest_layer, islands, pins.layers)
-    np.maximum.at(highest_layer, islands, pins.layers)
+    np.minimum.at(lowest_layer, islands, pins.layer_map)
+    np.maximum.at(highest_layer, islands, pins.layer_map)
     can_be_claimed = lowest_layer == highest_layer
     for detail in figure.details:
         if detail.is_optional:
             continue
         for number, (layer, piece) in enumerate(detail.pieces):
             place = _place_of(placed.get(detail), number)
-            is_shown = place and colors[place] == layers.color_id[layer]
-            if is_shown and (can_be_claimed[islands[place]] or _touched_its_color(pins, piece, layer)):
-                can_be_claimed[islands[place]] = False
+            if place is None or colors[place] != layers.color_id[layer]:
+                yield layer, piece
+                continue
+            island = islands[place]
+            if can_be_claimed[island] or _touched_its_color_in_source(pins, piece, layer):
+                can_be_claimed[island] = False
             else:
                 yield layer, piece
 
@@ -90,7 +95,7 @@ def _place_of(placed: Placed | None, number: int) -> Point | None:
     return top + y, left + x
 
 
-def _touched_its_color(pins: Pins, piece: Mask, layer: int) -> bool:
+def _touched_its_color_in_source(pins: Pins, piece: Mask, layer: int) -> bool:
     """Return whether the piece already touched its own colour in the original. If so, merging with it is no loss."""
     figure = pins.figure
     halo = piece.halo().clipped(figure.layers.drawing.canvas)
@@ -102,7 +107,10 @@ def holding_relationships(drawing: Drawing) -> list[Relationship]:
 
 
 def without_broken(result: Drawing, held: list[Relationship]) -> tuple[Drawing, list[Relationship]]:
-    """Remove the relationships of `held` that now fail, so that the result is valid source. Also return them."""
+    """Remove the relationships of `held` that now fail, and return them too.
+
+    Each region also loses the relationships whose target is gone, so that the result is valid source.
+    """
     broken = [relationship for relationship in held if fails(result, relationship)]
     if not broken and not result.regions:
         return result, broken

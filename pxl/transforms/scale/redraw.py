@@ -19,7 +19,7 @@ from pxl.transforms.pixel_moves import with_metadata
 from pxl.transforms.result import Transformed
 from pxl.transforms.scale.details import Detail
 from pxl.transforms.scale.figure import Figure
-from pxl.transforms.scale.network import FREE, with_row_for_free
+from pxl.transforms.scale.network import FREE, indexable_by_pins
 from pxl.transforms.scale.painter import Guess, Painter
 from pxl.transforms.scale.pins import Pins
 from pxl.transforms.scale.placement import Placed, Placer
@@ -62,12 +62,12 @@ class Redrawing:
             waiting = [detail for detail in group if not self._is_settled(detail, copies)]
             if waiting:
                 self.placer.place(waiting)
-        if self.pins.layers.size > _LARGE:
+        if self.pins.layer_map.size > _LARGE:
             self._fill_from_sketch(sketch)
         else:
-            # The sketch knew of no pins. If those reach its edge, the network is asked for the silhouette again.
+            # The sketch was drawn before any pixel was pinned. Copied pixels, or details near its edge, outdate it.
             is_sketch_outdated = copies or self.placer.changes_silhouette
-            silhouette = painter.shape(self.pins.layers) if is_sketch_outdated else sketch
+            silhouette = painter.shape(self.pins.layer_map) if is_sketch_outdated else sketch
             self.pins.pin_silhouette(silhouette)
             self._fill(painter)
             if projection.zoom > 1:
@@ -89,14 +89,14 @@ class Redrawing:
         """The result, and a phrase for each promise that it could not keep."""
         layers = self.figure.layers
         held = holding_relationships(layers.drawing)
-        result = layers.rebuilt(self.pins.layers, self.projection.projected)
+        result = layers.rebuilt(self.pins.layer_map, self.projection.projected)
         # Most relationships hold by themselves, so only the others get pins, in a second round.
         failing = [relationship for relationship in held if fails(result, relationship)]
         to_test_again = []
         if failing:
             for relationship in failing:
                 pin_relationship(self.pins, relationship)
-            result = layers.rebuilt(self.pins.layers, self.projection.projected)
+            result = layers.rebuilt(self.pins.layer_map, self.projection.projected)
             to_test_again = held  # The new pins can break any relationship that held.
         result, broken = without_broken(result, to_test_again)
         lost = list(lost_shapes(self.pins, self.placer.placed))
@@ -106,13 +106,14 @@ class Redrawing:
     def _take_over(self, copy: Copy) -> None:
         """Pin an earlier frame's pixels and details, where nothing is pinned yet."""
         earlier, pins = copy.earlier, self.pins
-        # This table turns a layer of the earlier frame into the matching layer of this one.
-        own_layer = with_row_for_free(self.figure.layers.matching(earlier.figure.layers), FREE)
+        matching_layers = self.figure.layers.matching(earlier.figure.layers)
+        # This table turns a pin of the earlier frame into the matching layer of this one.
+        to_own_layer = indexable_by_pins(matching_layers, if_free=FREE)
         # A detail that has changed or gone must not come along, so details are taken over one by one.
-        without_details = np.where(earlier.pins.has_detail, FREE, own_layer[earlier.pins.layers])
-        copied = shifted(without_details, copy.shift, -1)
+        without_details = np.where(earlier.pins.has_detail, FREE, to_own_layer[earlier.pins.layer_map])
+        copied = shifted(without_details, copy.shift, -1)  # The pixels that are shifted in get -1, for empty.
         where = copy.where & pins.is_free & (copied != FREE)
-        pins.layers[where] = copied[where]
+        pins.layer_map[where] = copied[where]
         pins.copied |= where
 
         dx, dy = copy.shift
@@ -121,14 +122,15 @@ class Redrawing:
             earlier_detail = earlier_by_box.get(detail.mask.box)
             if not earlier_detail or detail in self.placer.placed:
                 continue
-            if not np.array_equal(own_layer[earlier_detail.patch], detail.patch):
+            has_same_layers = np.array_equal(to_own_layer[earlier_detail.patch], detail.patch)
+            if not has_same_layers:
                 continue
             cutout, (x, y) = earlier.placer.placed[earlier_detail]
             covered = Mask.of(cutout.layers >= 0, x + dx, y + dy)
-            taken = Mask.of(pins.has_detail | pins.closes_border)
+            taken = Mask.of(pins.has_detail | pins.is_outlined_border)
             fits = self.projection.canvas.holds(covered.box) and not covered & taken
             if fits and copy.unchanged[detail.mask.box.slices].all():
-                own_cutout = cutout._replace(layers=own_layer[cutout.layers])
+                own_cutout = cutout._replace(layers=to_own_layer[cutout.layers])
                 self.placer.put(detail, Placed(own_cutout, (x + dx, y + dy)))
 
     def _is_settled(self, detail: Detail, copies: Sequence[Copy]) -> bool:
@@ -141,7 +143,7 @@ class Redrawing:
         pins = self.pins
         for least_sureness in _SURENESS_BY_PASS:
             if pins.is_free.any():
-                guess = painter.fill(pins.layers, pins.avoided)
+                guess = painter.fill(pins.layer_map, pins.avoided)
                 sureness = np.where(pins.is_free, guess.sureness, 0)
                 is_decided = (sureness >= least_sureness) | _is_peak(sureness)
                 pins.pin(is_decided & (guess.layer >= 0), guess.layer)
@@ -151,10 +153,11 @@ class Redrawing:
         pins, figure = self.pins, self.figure
         is_line = figure.is_outline[figure.layers.image]
         were_crumbs = self.projection.showing(_crumbs(is_line))
-        crumbs = _crumbs(figure.is_outline[pins.layers] & ~pins.is_free)
-        crumbs &= ~were_crumbs & ~pins.has_detail & ~pins.copied & ~pins.required_outline(pins.layers != -1)
-        pins.avoided[crumbs] = pins.layers[crumbs]
-        pins.layers[crumbs] = FREE
+        crumbs = _crumbs(figure.is_outline[pins.layer_map] & ~pins.is_free)
+        must_stay = were_crumbs | pins.has_detail | pins.copied | pins.required_outline(pins.layer_map != -1)
+        crumbs &= ~must_stay
+        pins.avoided[crumbs] = pins.layer_map[crumbs]
+        pins.layer_map[crumbs] = FREE
 
     def _fill_from_sketch(self, sketch: Guess) -> None:
         pins = self.pins
@@ -170,7 +173,7 @@ class Redrawing:
         if pins.is_free.any():
             is_fill = figure.is_choosable & ~figure.is_outline
             commonest = figure.commonest_layer(is_fill if is_fill.any() else np.ones_like(is_fill))
-            pins.pin(pins.is_free, np.full_like(pins.layers, commonest))
+            pins.pin(pins.is_free, np.full_like(pins.layer_map, commonest))
 
 
 def _crumbs(bits: Bits) -> Bits:

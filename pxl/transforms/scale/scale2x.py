@@ -30,6 +30,8 @@ def doubled(colors: NDArray[np.integer], is_crisp: Bits | None = None, seamless:
     above, below = colors[rows_above], colors[rows_below]
     is_slope = (above != below) & (colors[:, columns_left] != colors[:, columns_right])
 
+    # A quarter changes only to the colour of its left or right neighbour, so its source row never changes.
+    # That lets `rows` be a single column, which broadcasts against the full grid of `columns`.
     rows = np.arange(2 * height, dtype=np.int32)[:, None] // 2
     columns = np.tile(np.arange(2 * width, dtype=np.int32) // 2, (2 * height, 1))
     for quarter_x, columns_beside in enumerate((columns_left, columns_right)):
