@@ -52,7 +52,7 @@ def read_sprites(folders: Sequence[Path]) -> list[Sprite]:
         drawing = infer_roles([read_pixels(path)], path.stem).drawings()[0]
         layers = Layers(drawing)
         if 2 < len(set(layers.color_id)) <= MOST_COLORS:
-            sprites.append(Sprite(path.parent.name, drawing, Picture(layers.image, layers.traits)))
+            sprites.append(Sprite(path.parent.name, drawing, Picture(layers.layer_map, layers.traits)))
     return sprites
 
 
@@ -91,7 +91,7 @@ class Course:
                 left, top = self.rng.integers(0, 3, 2).tolist()
                 figure = Figure(reframed(sprite.drawing, Box(-left, -top, width - left, height - top)))
                 image = Redrawing(figure, Projection.even(figure.size, small), network=network).pins.layer_map
-                self.shrunk.append((Picture(image, figure.layers.traits), figure.layers.image))
+                self.shrunk.append((Picture(image, figure.layers.traits), figure.layers.layer_map))
 
     def enlarging(self) -> Lesson:
         source, real = self.shrunk[self.rng.integers(len(self.shrunk))]

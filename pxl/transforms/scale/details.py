@@ -41,13 +41,13 @@ class Detail:
 def find_details(layers: Layers) -> list[Detail]:
     """The details of a drawing, in reading order."""
     is_promised_layer = layers.is_anchor | _small_pairs(layers)
-    in_detail = is_promised_layer[layers.image]
+    in_detail = is_promised_layer[layers.layer_map]
     if in_detail.size <= _LARGEST_SEARCHED:
         in_detail |= _spots(layers, in_detail)
     detail_count = number_pieces_by_value(in_detail, corners=True).max()
     if not 0 < detail_count <= _MOST_DETAILS:
         return []
-    is_fill = (layers.image >= 0) & ~in_detail & ~layers.is_boundary[layers.image]
+    is_fill = (layers.layer_map >= 0) & ~in_detail & ~layers.is_boundary[layers.layer_map]
     masks = sorted(_with_eyes_apart(in_detail, layers), key=lambda mask: (mask.box.top, mask.box.left))
     details = [_detail(mask, layers, is_fill, is_promised_layer) for mask in masks]
 
@@ -69,7 +69,7 @@ def _small_pairs(layers: Layers) -> Bits:
             is_subject = layers.named_by(relationship.subject, relationship)
             is_target = layers.named_by(relationship.target, relationship)
             is_side = (is_subject | is_target) & ~layers.is_boundary
-            area_of_both_sides = is_side[layers.image].sum()
+            area_of_both_sides = is_side[layers.layer_map].sum()
             if area_of_both_sides <= 2 * _LARGEST_LIMB:
                 is_paired |= is_side
     return is_paired
@@ -77,7 +77,7 @@ def _small_pairs(layers: Layers) -> Bits:
 
 def _spots(layers: Layers, taken: Bits) -> Bits:
     """Return the pixels of tiny islands of one colour that stand out from all their neighbours, as eyes do."""
-    colors = layers.color_id[layers.image]
+    colors = layers.color_id[layers.layer_map]
     islands = number_pieces_by_value(colors + 1, corners=True)  # Adding 1 keeps colour 0 from counting as empty.
     padded = with_margin(colors, layers.empty_color_id)
     above, below, left, right = padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]
@@ -87,7 +87,7 @@ def _spots(layers: Layers, taken: Bits) -> Bits:
         distances = np.where(neighbours == colors, FAR, layers.distance[colors, neighbours])
         np.minimum.at(contrast, islands.ravel(), distances.ravel())
 
-    touches_edge_or_detail = grow(layers.image < 0) | grow(taken, corners=True)
+    touches_edge_or_detail = grow(layers.layer_map < 0) | grow(taken, corners=True)
     contrast[islands[touches_edge_or_detail]] = 0
     areas = np.bincount(islands.ravel())
     contrast[areas > _LARGEST_SPOT] = 0
@@ -99,7 +99,7 @@ def _spots(layers: Layers, taken: Bits) -> Bits:
 
 def _with_eyes_apart(in_detail: Bits, layers: Layers) -> Iterator[Mask]:
     """Yield the pieces of `in_detail`. If equal eyes touch unequal brows, cut them free so that they stay equal."""
-    is_eye = layers.is_eye[layers.image]
+    is_eye = layers.is_eye[layers.layer_map]
     like_eyes = defaultdict(list)  # Eyes with the same rows and area are listed together, each with its whole piece.
     for piece in pieces(Mask.of(in_detail)):
         eye_pixels = Mask.of(piece.bits & is_eye[piece.box.slices], piece.box.left, piece.box.top)
@@ -120,11 +120,11 @@ def _with_eyes_apart(in_detail: Bits, layers: Layers) -> Iterator[Mask]:
 
 
 def _detail(mask: Mask, layers: Layers, is_fill: Bits, is_promised_layer: Bits) -> Detail:
-    patch = np.where(mask.bits, layers.image[mask.box.slices], -1).astype(np.int32)
+    patch = np.where(mask.bits, layers.layer_map[mask.box.slices], -1).astype(np.int32)
     own_pieces = _pieces_to_keep(patch, mask, layers)
     own_layers = [layer for layer, _ in own_pieces]
     halo = mask.halo().clipped(layers.drawing.canvas)
-    layers_beside = layers.image[halo.box.slices][halo.bits]
+    layers_beside = layers.layer_map[halo.box.slices][halo.bits]
     fills_beside = layers_beside[is_fill[halo.box.slices][halo.bits]]
 
     # The background is the commonest fill beside the detail. If a fill must contain the detail, it is preferred.

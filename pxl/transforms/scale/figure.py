@@ -19,14 +19,14 @@ class Figure:
     def __init__(self, drawing: Drawing) -> None:
         self.layers = layers = Layers(drawing)
         self.size = drawing.size
-        self.painted: Bits = layers.image >= 0
-        self.colors = layers.color_id.astype(np.int16)[layers.image]
+        self.painted: Bits = layers.layer_map >= 0
+        self.color_ids = layers.color_id.astype(np.int16)[layers.layer_map]
         self.box = Mask.of(self.painted).box
         self.rim = rim(self.painted)
         # These are the figure's lines of symmetry, or None. They are doubled, since one may run through a pixel.
         twice_middle_x = self._exact_mirror(axis=0) or self._near_mirror()
         twice_middle_y = self._exact_mirror(axis=1)
-        self.mirrors = twice_middle_x, twice_middle_y
+        self.twice_middles = twice_middle_x, twice_middle_y
         self.details = find_details(layers)
         self.groups = in_groups(self.details, layers, twice_middle_x)
 
@@ -34,7 +34,7 @@ class Figure:
     def is_outline(self) -> Bits:
         """Which layers may close the figure's edge. An edge of one colour is an outline, whatever its role."""
         layers = self.layers
-        rim_colors = np.unique(self.colors[self.rim])
+        rim_colors = np.unique(self.color_ids[self.rim])
         if len(rim_colors) != 1:
             return layers.is_boundary
         has_rim_color: Bits = layers.color_id == rim_colors[0]
@@ -46,7 +46,7 @@ class Figure:
         """The painted pixels that lack the outline's colour. A pupil of that colour makes no visible gap in it."""
         color_id = self.layers.color_id
         has_outline_color = np.isin(color_id, color_id[self.is_outline])
-        return self.painted & ~has_outline_color[self.layers.image]
+        return self.painted & ~has_outline_color[self.layers.layer_map]
 
     @cached_property
     def is_closed(self) -> bool:
@@ -65,7 +65,7 @@ class Figure:
     @cached_property
     def choosable(self) -> Ints:
         """The map of layers with anchors and pairs painted over. They are pinned, and must not be drawn again."""
-        image = self.layers.image.copy()
+        image = self.layers.layer_map.copy()
         for detail in self.details:
             if not detail.is_optional or self.layers.is_anchor[detail.layer]:
                 image[detail.mask.box.slices][detail.mask.bits] = detail.background
@@ -80,7 +80,7 @@ class Figure:
 
     def commonest_layer(self, among: Bits) -> int:
         """Return the layer with the most pixels of those that `among` marks, or -1 if none has any."""
-        counts = np.bincount(self.layers.image[self.painted], minlength=len(among)) * among
+        counts = np.bincount(self.layers.layer_map[self.painted], minlength=len(among)) * among
         return int(counts.argmax()) if counts.any() else -1
 
     def is_mirrored(self, axis: int) -> bool:
@@ -89,7 +89,7 @@ class Figure:
     def _exact_mirror(self, axis: int) -> int | None:
         """Return twice the x (axis 0) or the y (axis 1) about which the figure is exactly symmetric, or None."""
         box = self.box
-        colors = self.colors[box.slices]
+        colors = self.color_ids[box.slices]
         flipped = np.fliplr(colors) if axis == 0 else np.flipud(colors)
         if box.is_empty or not np.array_equal(colors, flipped):
             return None
@@ -101,7 +101,7 @@ class Figure:
             return None
         # Every column is compared with every other. These arrays are indexed [y, one column, other column].
         both_painted = self.painted[:, :, None] & self.painted[:, None, :]
-        same_color = both_painted & (self.colors[:, :, None] == self.colors[:, None, :])
+        same_color = both_painted & (self.color_ids[:, :, None] == self.color_ids[:, None, :])
         agreement_of_pair = both_painted.sum(axis=0) + same_color.sum(axis=0)
         # Each pair of columns votes for the middle between them.
         columns = np.arange(self.size[0])

@@ -230,7 +230,7 @@ def _fitted(lines: Axis, figure: Figure, axis: int) -> Axis | None:
     mirror = None
     if lines.mirror:
         in_source, _ = lines.mirror
-        mirror = lines.mirror if in_source == figure.mirrors[axis] else None
+        mirror = lines.mirror if in_source == figure.twice_middles[axis] else None
     was_symmetric_on_canvas = figure.is_mirrored(axis) and start + end == old_count
     stays_symmetric = mirror == (old_count, lines.count) and not stretch
     if was_symmetric_on_canvas and not stays_symmetric:

@@ -31,7 +31,7 @@ _NEVER = 10**12  # The cost of what is forbidden.
 def axis_for(figure: Figure, axis: int, count: int) -> Axis:
     """Cut the columns (axis 0) or the rows (axis 1) into `count` lines."""
     old_count = figure.size[axis]
-    twice_middle = figure.mirrors[axis]
+    twice_middle = figure.twice_middles[axis]
     is_mirrored_on_canvas = twice_middle == old_count
     canvas_mirror = (old_count, count) if is_mirrored_on_canvas else None
     even = Axis(Axis.even(0, old_count, count).edges, canvas_mirror)
@@ -52,7 +52,7 @@ def extent(box: Box, axis: int) -> tuple[int, int]:
 
 def _edge_costs(figure: Figure, axis: int, step: float) -> Floats:
     """What an edge of the grid costs at each half pixel of the source."""
-    colors = figure.colors
+    colors = figure.color_ids
     weights = np.ones(colors.shape, np.int64)
     for detail in figure.details:
         near = (detail.mask.box.grown(1) & figure.layers.drawing.canvas).slices
@@ -97,7 +97,7 @@ def _spared(figure: Figure, axis: int, step: float) -> Floats:
     spared = np.zeros(figure.size[axis] + 1)
     if not 1 < step < _MOST_SPARING:
         return spared
-    eye_mask = Mask.of(figure.layers.is_eye[figure.layers.image])
+    eye_mask = Mask.of(figure.layers.is_eye[figure.layers.layer_map])
     eyes = sorted(eye.box for eye in pieces(eye_mask))
     stretches = [(extent(eye, axis), _WITHIN_EYE) for eye in eyes]
     if axis == _COLUMNS:
@@ -176,7 +176,9 @@ def _misplaced(figure: Figure, axis: int, count: int, edge_numbers: NDArray[np.i
     is_bad_start = (places != 0) if start == 0 else (places > start)
     is_bad_end = (places != old_count) if end == old_count else (places < end)
     is_wrong = ((edge_numbers == 0) & is_bad_start) | ((edge_numbers == count) & is_bad_end)
-    if axis == _ROWS and figure.mirrors[_ROWS] is None:  # Symmetry of top and bottom matters more than the ground.
+    if (
+        axis == _ROWS and figure.twice_middles[_ROWS] is None
+    ):  # Symmetry of top and bottom matters more than the ground.
         is_wrong |= (edge_numbers == ground_line(figure, count)) & (places != end)
     return np.asarray(is_wrong)
 

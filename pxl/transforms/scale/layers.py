@@ -34,7 +34,7 @@ class Layer(NamedTuple):
 
 
 class Layers:
-    """`image` holds the index of the layer seen at each pixel, or -1 for an empty pixel.
+    """`layer_map` holds the index of the layer seen at each pixel, or -1 for an empty pixel.
 
     Each table of layers, such as `is_anchor`, has one extra entry at its end, which that -1 selects.
     """
@@ -58,7 +58,7 @@ class Layers:
         for region in drawing.regions:
             color = palette.colors.get(region.token, missing_color(region.token))
             self.all.append(Layer(region.name, region.token, color, drawing.role_of(region), region))
-        self.image: Ints = np.where(drawing.token_map < 0, -1, image).astype(np.int32)
+        self.layer_map: Ints = np.where(drawing.token_map < 0, -1, image).astype(np.int32)
         self.is_boundary = self.where(lambda layer: layer.role is Role.BOUNDARY)
         self.is_anchor = self.where(lambda layer: layer.role is Role.ANCHOR)
         self.is_eye = self.where(lambda layer: part_of(layer.token) == "eye")

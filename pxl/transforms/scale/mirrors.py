@@ -23,13 +23,13 @@ class Mirror(NamedTuple):
 
 def mirrors_of(figure: Figure, projection: Projection) -> Iterator[Mirror]:
     """The ways in which the result must be mirrored. The one from left to right, if there is one, comes first."""
-    image, indexes = figure.layers.image, _indexes(projection)
+    image, indexes = figure.layers.layer_map, _indexes(projection)
     for axis, mirror in enumerate((projection.columns.mirror, projection.rows.mirror)):
         if mirror:
             in_source, in_result = mirror
             yield _mirror(figure, projection, _reflected(image, axis, in_source), _reflected(indexes, axis, in_result))
     # A turned wheel or coin has lost its mirror lines, but it still looks the same after half a turn.
-    if projection.turn is not None and np.array_equal(figure.colors, np.flip(figure.colors)):
+    if projection.turn is not None and np.array_equal(figure.color_ids, np.flip(figure.color_ids)):
         middle = projection.middle_of(figure.layers.drawing.canvas)
         if np.allclose(middle, np.divide(projection.size, 2)):
             yield _mirror(figure, projection, np.flip(image), np.flip(indexes))
@@ -43,15 +43,15 @@ def _indexes(projection: Projection) -> Ints:
 def _mirror(figure: Figure, projection: Projection, mirrored_image: Ints, partners: Ints) -> Mirror:
     """`mirrored_image` is the mirrored map of layers. `partners` has the index opposite each result pixel, or -1."""
     layers = figure.layers
-    color_differs = layers.color_id[mirrored_image] != figure.colors
+    color_differs = layers.color_id[mirrored_image] != figure.color_ids
     shape_differs = (mirrored_image >= 0) != figure.painted
 
     # Each layer is its own opposite, unless it faces another of its colour. FREE and -1 index the last two entries.
     opposite = np.array([*range(len(layers.all)), FREE, -1], np.int32)
     faces_own_color = ~color_differs & figure.painted
-    opposite[layers.image[faces_own_color]] = mirrored_image[faces_own_color]
+    opposite[layers.layer_map[faces_own_color]] = mirrored_image[faces_own_color]
     # A layer that faces itself anywhere, as the outline does, keeps its name on both sides.
-    facing_themselves = layers.image[faces_own_color & (mirrored_image == layers.image)]
+    facing_themselves = layers.layer_map[faces_own_color & (mirrored_image == layers.layer_map)]
     opposite[facing_themselves] = facing_themselves
 
     indexes = _indexes(projection)

@@ -17,18 +17,18 @@ def without_outline(drawing: Drawing) -> Drawing:
     from scipy import ndimage
 
     layers = Layers(drawing)
-    painted = layers.image >= 0
-    is_boundary = layers.is_boundary[layers.image]
-    is_fill = painted & ~is_boundary & ~layers.is_anchor[layers.image]
+    painted = layers.layer_map >= 0
+    is_boundary = layers.is_boundary[layers.layer_map]
+    is_fill = painted & ~is_boundary & ~layers.is_anchor[layers.layer_map]
     if not (is_boundary.any() and is_fill.any()):
         return drawing
     outline, thickness = _outline_of(painted, is_boundary)
     distances, (rows, columns) = ndimage.distance_transform_cdt(~is_fill, "taxicab", return_indices=True)
-    nearest_fill = layers.image[rows, columns]
+    nearest_fill = layers.layer_map[rows, columns]
     has_fill_near = distances <= thickness + 1  # A corner of the outline is one step further from the fill.
-    image = np.where(outline & has_fill_near, nearest_fill, layers.image)
+    image = np.where(outline & has_fill_near, nearest_fill, layers.layer_map)
     # SciPy picks the left of two equally near fills, so a symmetric sprite's right half is copied from its left.
-    colors = layers.color_id[layers.image]
+    colors = layers.color_id[layers.layer_map]
     if np.array_equal(colors, np.fliplr(colors)):
         half = image.shape[1] // 2
         left_half = np.s_[:, :half]

@@ -68,13 +68,13 @@ class Painter:
 
     @cached_property
     def _features(self) -> Features:
-        return source_features(self.figure.layers.image, self.figure.layers.traits, self.projection)
+        return source_features(self.figure.layers.layer_map, self.figure.layers.traits, self.projection)
 
     def sketch(self) -> Guess:
         """Guess the whole result with nothing pinned. The network may draw the details too."""
         width, height = self.projection.size
         pins = np.full((height, width), FREE, np.int32)
-        return self._guess(pins, outside=FREE, source=with_empty_margin(self.figure.layers.image, -1), avoided=None)
+        return self._guess(pins, outside=FREE, source=with_empty_margin(self.figure.layers.layer_map, -1), avoided=None)
 
     def shape(self, pins: Ints) -> Guess:
         """Guess the silhouette. Empty pins are hidden, or the network would assume that all free pixels are painted."""

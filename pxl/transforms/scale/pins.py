@@ -104,7 +104,7 @@ class Pins:
 
     def _near_corners(self) -> Bits:
         """Return the pixels of the original that lie within two of a corner of its silhouette."""
-        painted = self.projection.surrounded(self.figure.layers.image, -1, 1) >= 0
+        painted = self.projection.surrounded(self.figure.layers.layer_map, -1, 1) >= 0
         # A corner is where an upright edge of the silhouette starts, stops or changes sides.
         upright_edges = np.diff(painted.astype(np.int8), axis=1)
         is_corner = np.diff(upright_edges, axis=0) != 0

@@ -38,7 +38,7 @@ def lost_shapes(pins: Pins, placed: Mapping[Detail, Placed]) -> Iterator[str]:
 
     # A scene with too many anchors to pin has no details. Its anchors are only counted.
     if not figure.details and layers.is_anchor.any():
-        source_pieces = number_pieces_by_value(layers.is_anchor[layers.image], corners=True)
+        source_pieces = number_pieces_by_value(layers.is_anchor[layers.layer_map], corners=True)
         piece_of_pixel = pins.projection.highest_per_pixel(source_pieces)
         shows_anchor = layers.is_anchor[pins.layer_map]
         shown_pieces = np.unique(piece_of_pixel[shows_anchor])
@@ -99,7 +99,7 @@ def _touched_its_color_in_source(pins: Pins, piece: Mask, layer: int) -> bool:
     """Return whether the piece already touched its own colour in the original. If so, merging with it is no loss."""
     figure = pins.figure
     halo = piece.halo().clipped(figure.layers.drawing.canvas)
-    return bool((figure.colors[halo.box.slices][halo.bits] == figure.layers.color_id[layer]).any())
+    return bool((figure.color_ids[halo.box.slices][halo.bits] == figure.layers.color_id[layer]).any())
 
 
 def holding_relationships(drawing: Drawing) -> list[Relationship]:

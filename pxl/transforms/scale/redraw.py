@@ -151,7 +151,7 @@ class Redrawing:
     def _free_crumbs_of_outline(self) -> None:
         """Unpin the bits that have broken off an enlarged line, so that they are drawn again in another colour."""
         pins, figure = self.pins, self.figure
-        is_line = figure.is_outline[figure.layers.image]
+        is_line = figure.is_outline[figure.layers.layer_map]
         were_crumbs = self.projection.showing(_crumbs(is_line))
         crumbs = _crumbs(figure.is_outline[pins.layer_map] & ~pins.is_free)
         must_stay = were_crumbs | pins.has_detail | pins.copied | pins.required_outline(pins.layer_map != -1)

@@ -29,7 +29,7 @@ def pin_relationship(pins: Pins, relationship: Relationship) -> None:
 
 def _pin_contact(pins: Pins, is_subject: Bits, is_target: Bits, may_change: Bits) -> None:
     """Put a pixel of the subject beside one of the target, near where the two touched in the source."""
-    source = pins.figure.layers.image
+    source = pins.figure.layers.layer_map
     best_merit = 0
     best_pins: dict[tuple[int, int], int] = {}  # The new layer for each (y, x).
     for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1)):
@@ -64,7 +64,7 @@ def _pin_surroundings(pins: Pins, is_subject: Bits, is_container: Bits, containe
     if container < 0:  # The container has no pixels.
         return
     if layers.is_anchor[container]:  # The white of an eye must not flood the face, so it stays near where it was.
-        container_in_source = is_container[layers.image]
+        container_in_source = is_container[layers.layer_map]
         container_in_result = pins.projection.showing(container_in_source)
         may_change = may_change & grow(container_in_result)
     has_subject = is_subject[pins.layer_map]

@@ -13,8 +13,10 @@ from pxl.transforms.scale.projection import Projection
 def smoothed(drawing: Drawing, seamless: str = "") -> Drawing:
     """Return the drawing at twice its size, with smoothed diagonals. Anchors stay square."""
     layers = Layers(drawing)
-    rows, columns = doubled(layers.color_id[layers.image], is_crisp=layers.is_anchor[layers.image], seamless=seamless)
-    image = layers.image[rows, columns]
+    rows, columns = doubled(
+        layers.color_id[layers.layer_map], is_crisp=layers.is_anchor[layers.layer_map], seamless=seamless
+    )
+    image = layers.layer_map[rows, columns]
     projection = Projection.even(drawing.size, (2 * drawing.size[0], 2 * drawing.size[1]))
     return with_metadata(layers.rebuilt(image, projection.projected), projection.matrix, drawing.size)
 
