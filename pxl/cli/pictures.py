@@ -107,9 +107,9 @@ def print_drawing(out: Console, drawing: Drawing, *, roles: bool) -> None:
     """Print a drawing. With `roles`, add a map of its roles, and whether each relationship holds."""
     tokens, counts = drawing.tokens, drawing.pixel_counts
     # A token that is drawn and then painted over is listed too, unless it is transparent.
-    drawn_names = set(drawing.drawn)
-    is_painted = [token.name in drawn_names and token.color[3] > 0 for token in tokens]
-    used = [index for index in range(len(tokens)) if counts[index] or is_painted[index]]
+    transparent = {token.name for token in tokens if token.color[3] == 0}
+    drawn_in_color = set(drawing.drawn) - transparent
+    used = [index for index, token in enumerate(tokens) if counts[index] or token.name in drawn_in_color]
     letters = letters_for(tokens, used)
     glyphs = token_glyphs(out, tokens, letters)
     lines = _picture_lines(drawing, glyphs)

@@ -29,7 +29,7 @@ def run(command: Callable[[list[str]], object]) -> NoReturn:
     old_handler = signal.signal(signal.SIGTERM, _terminate)
     try:
         try:
-            command(arguments)
+            command(arguments)  # Typer ends even a successful command by raising SystemExit.
         finally:
             signal.signal(signal.SIGTERM, old_handler)
             sys.stdout.flush()
@@ -49,7 +49,7 @@ def run(command: Callable[[list[str]], object]) -> NoReturn:
             drop_output()
         if not is_closed_pipe(error):  # A reader such as `head` closes the pipe on purpose.
             _try_to_complain(PxlError(f"{error.filename or 'cannot write the output'}: {error.strerror or error}"))
-    sys.exit(1)
+    sys.exit(1)  # Only the errors that were handled above come this far.
 
 
 def piped_source() -> bytes:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -47,6 +48,12 @@ def print_report(report: "Report[Any]", as_json: bool = False, call: typer.Conte
             say(f"Saved: {output.path}")
 
 
+def failing_as_batch(json: bool) -> AbstractContextManager[None]:
+    """With `json`, print an error that is raised in the block as the JSON report of a batch that wrote nothing."""
+    current_folder = "."  # An error that names no file is attributed to this folder.
+    return failing_in_json(json, current_folder, outputs=[], remarks=[])
+
+
 def run_batch(
     service: Callable[["Run"], "Report[None]"],
     *,
@@ -59,7 +66,7 @@ def run_batch(
     from pxl.services.batch import Run
 
     listener = partial(print_report, as_json=json, call=call)
-    with failing_in_json(json, ".", outputs=[], remarks=[]):  # An error's JSON gets these empty lists too.
+    with failing_as_batch(json):
         report = service(Run(jobs, force, progress=with_progress, listener=listener))
     if json:
         print_json(report.as_json())

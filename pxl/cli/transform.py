@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from pxl.cli import options
-from pxl.cli.findings import failing_in_json
 from pxl.cli.images import Images, reads_images
 from pxl.cli.output import example
-from pxl.cli.reports import run_batch
+from pxl.cli.reports import failing_as_batch, run_batch
 from pxl.diagnostics import checking
 
 if TYPE_CHECKING:
@@ -58,7 +57,7 @@ def scale(
     with checking(flags_to_blame):
         size = None if to is None else parse_size(to)
         scaling = Scaling(by, size, method, outline=not no_outline)
-    _run(call, options.workspace(compat, no_project), [scaling], images)
+    _run(call, options.workspace(compat, no_project), [scaling], images)  # `call` holds the other flags.
 
 
 @app.command(epilog=example("rotate sword.png --degrees 45"))
@@ -84,7 +83,7 @@ def rotate(
 
     with checking("--degrees"):
         rotation = Rotation(degrees)
-    _run(call, options.workspace(compat, no_project), [rotation], images)
+    _run(call, options.workspace(compat, no_project), [rotation], images)  # `call` holds the other flags.
 
 
 @app.command(
@@ -133,10 +132,10 @@ def recolor(
     from pxl.services.transform.recolor import recolorings
 
     workspace = options.workspace(compat, no_project)
-    with failing_in_json(json, ".", outputs=[], remarks=[]):
+    with failing_as_batch(json):
         like_example = read_example(workspace, *like, images) if like else None
     changes = recolorings(workspace, assignments or (), hues, tokens or (), to_palette, like_example)
-    _run(call, workspace, changes, images, sheet)
+    _run(call, workspace, changes, images, sheet)  # `call` holds the other flags.
 
 
 def _run(

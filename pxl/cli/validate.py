@@ -95,7 +95,8 @@ def validate(
     if not paths:
         paths = [] if stdin else [Path()]
     run = Run(jobs, progress=partial(with_progress, description="Checking"))
-    with failing_in_json(style == "json", STDIN, valid=False):
+    json_if_failed = {"valid": False}
+    with failing_in_json(style == "json", STDIN, **json_if_failed):  # An error that names no file is blamed on stdin.
         if staged or since is not None:
             checker = checker.limited_to_change(since, paths[0])  # The first path tells which repository is meant.
         if accept or fix or diff:

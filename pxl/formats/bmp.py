@@ -30,11 +30,12 @@ def read_bmp(data: bytes) -> Picture:
 
 def repaint_bmp(data: bytes, change: Change) -> bytes:
     """Return the file with the changed pixels overwritten, and every other byte as it was."""
-    start, header_size, width, height, depth, compression = struct.unpack_from("<10xIIii2xHI", data)
+    _signature, _file_size, _reserved, pixels_start = struct.unpack_from("<2sIII", data)
+    header_size, width, height, _planes, depth, compression = struct.unpack_from("<IiiHHI", data, _FILE_HEADER_SIZE)
     if header_size < _INFO_HEADER_SIZE or compression not in (_UNCOMPRESSED, _BIT_FIELDS):
         raise CannotRepaint("it is compressed, or of an old kind")
     row_bytes = (width * depth + 31) // 32 * 4  # Each row is padded to a multiple of 32 bits, or 4 bytes.
-    place = slice(start, start + row_bytes * abs(height))
+    place = slice(pixels_start, pixels_start + row_bytes * abs(height))
     bits = np.unpackbits(np.frombuffer(data[place], np.uint8)).reshape(abs(height), -1)
     # A positive height means that the bottom row is stored first. Writing to `rows` also changes `bits`.
     rows = bits[::-1] if height > 0 else bits
@@ -80,7 +81,8 @@ def encode_bmp(pixels: Pixels, metadata: Metadata) -> bytes:
     pixel_width, pixel_height = metadata.pixel_ratio
     # The wider the pixels, the fewer fit across a metre. Square pixels need no densities, so they get zeros.
     densities = (0, 0) if metadata.pixel_ratio == (1, 1) else (_DENSITY * pixel_height, _DENSITY * pixel_width)
-    header += struct.pack("<III4x", *densities, len(palette)) + extra_fields
+    header += struct.pack("<II", *densities)
+    header += struct.pack("<II", len(palette), 0) + extra_fields  # The 0 says that all the colours are important.
     header += b"".join(bytes((blue, green, red, 0)) for red, green, blue, _ in palette)
     start = _FILE_HEADER_SIZE + len(header)
     return struct.pack("<2sI4xI", b"BM", start + len(rows), start) + header + rows

@@ -77,7 +77,8 @@ class GifFile:
         self.patches: list[Patch] = []
         self.extensions: list[tuple[bytes, bytes]] = []  # The kind and the blocks of each, except for frame controls.
         cursor = Cursor(data)
-        width, height, flags, self.aspect = cursor.read("6xHHBxB")
+        cursor.take(len(b"GIF89a"))
+        width, height, flags, _background_index, self.aspect = cursor.read("HHBBB")
         self.table = _read_color_table(cursor, flags)
         self._read_frames_and_extensions(cursor)
         if not self.patches:
@@ -115,7 +116,7 @@ class GifFile:
         left, top, width, height, flags = cursor.read("HHHHB")
         table = _read_color_table(cursor, flags) or self.table
         data = bytes(cursor.take(1)) + _read_blocks(cursor)  # The first byte is the size of the LZW codes.
-        options, delay, color_index = Cursor(control).read("xBHB")
+        _block_length, options, delay, color_index = Cursor(control).read("BBHB")
         # The lowest bit of the options says whether that colour is transparent, and bits 2 to 4 hold the disposal.
         transparent_index = color_index if options & 1 else None
         disposal = (options >> 2) & 0b111
@@ -234,7 +235,7 @@ def _header(canvas: Box, metadata: Metadata, plays: int, warn: Warn) -> bytes:
     aspect = _aspect_byte(Fraction(*metadata.pixel_ratio), warn)
     header = b"GIF89a" + struct.pack("<HHBxB", canvas.width, canvas.height, flags, aspect) + table
     if plays != 1:  # A GIF without a looping extension plays once.
-        repeats = min(0xFFFF, max(0, plays - 1))  # For both numbers, 0 means an endless loop.
+        repeats = min(plays - 1, 0xFFFF) if plays > 0 else 0  # Zero plays, like zero repeats, means an endless loop.
         header += _EXTENSION + APPLICATION + LOOPING[0] + _REPEAT_COUNT + struct.pack("<Hx", repeats)
     comment = metadata.as_comment().encode(errors="replace")
     if comment and not metadata.chunks:  # If the metadata was read from a GIF, its chunks already hold the comment.

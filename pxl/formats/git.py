@@ -114,11 +114,12 @@ def _log(folder: Path, *arguments: str, stdin: bytes = b"") -> Iterator[Commit]:
             parents, author, address, seconds, committer, message = texts
             commit = Commit(name=field, parents=parents.split(), changes={})
             milliseconds = 1000 * int(seconds or 0)
-            details = (author or address, address, milliseconds, message.strip(), committer)
+            # The revisions of one commit differ only in their path and blob, which are filled in below.
+            template = Revision(field, "", None, author or address, address, milliseconds, message.strip(), committer)
         elif commit:
             *parent_blobs, blob = _blobs_of_change(field)
             path = os.fsdecode(next(fields))
-            commit.changes[Revision(commit.name, path, blob, *details)] = parent_blobs
+            commit.changes[template._replace(path=path, blob=blob)] = parent_blobs
     if commit:
         yield commit
 
@@ -178,10 +179,10 @@ class Repository:
         """
         has_commits = _git(self.top, "rev-list", "-1", "--ignore-missing", "HEAD", "--")
         newest = self._last_change("HEAD", self._path) if has_commits else None
-        stack = [newest] if newest else []
+        stack: list[_FileChange] = [newest] if newest else []  # Each change is a revision with its commit's parents.
         bases: dict[Revision, list[Revision]] = {}  # The revisions that each visited revision was made from.
         ordered: dict[Revision, list[Revision]] = {}
-        # The search is depth-first. A revision stays on the stack until all its bases are in the result.
+        # The search is depth-first. A change stays on the stack until all its bases are in the result.
         while stack:
             revision, parents = stack[-1]
             if revision in bases:  # This is the second visit, so its bases are finished.

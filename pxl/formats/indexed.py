@@ -56,10 +56,13 @@ def _assign_entries(metadata: Metadata, colors: list[int], overlap: np.ndarray) 
         if matches:  # If several entries have this colour, take the one that most pixels used.
             entry_of[color] = max(matches, key=lambda entry: pixel_counts[entry])
     # An entry is still in use if any pixel that had it still has its colour.
-    in_use = {entry for number, entry in np.argwhere(overlap > 0).tolist() if old_colors[entry] == colors[number]}
-    for color, color_overlap in zip(colors, overlap):
+    in_use: set[int] = set()
+    for color, counts_by_old_entry in zip(colors, overlap):
+        old_entries = np.flatnonzero(counts_by_old_entry).tolist()
+        in_use.update(entry for entry in old_entries if old_colors[entry] == color)
+    for color, counts_by_old_entry in zip(colors, overlap):
         if color not in entry_of:
-            entry = _free_entry(palette, taken=set(entry_of.values()), in_use=in_use, overlap=color_overlap)
+            entry = _free_entry(palette, counts_by_old_entry, assigned=set(entry_of.values()), in_use=in_use)
             entry_of[color] = entry
             if entry == len(palette):
                 palette.append(unpacked(color))
@@ -87,12 +90,12 @@ def with_master_palette(picture: Picture, master: Sequence[RGBA]) -> Picture:
     return replace(picture, metadata=replace(picture.metadata, palette=palette, indexes=(), file_bytes=b""))
 
 
-def repainted_indexes(metadata: Metadata, indexes: Sequence[Pixels], pixels: Sequence[Pixels]) -> Metadata:
-    """Return metadata with the palette and indexes that show `pixels`, for a file that now stores `indexes`."""
-    if any(values.size and values.max() >= len(metadata.palette) for values in indexes):
+def repainted_indexes(metadata: Metadata, old_indexes: Sequence[Pixels], pixels: Sequence[Pixels]) -> Metadata:
+    """Return metadata with the palette and indexes that show `pixels`, for a file that now stores `old_indexes`."""
+    if any(values.size and values.max() >= len(metadata.palette) for values in old_indexes):
         raise CannotRepaint("a pixel uses a colour that its palette lacks")
     frames = [clear_hidden_colors(frame.copy()) for frame in pixels]
-    result = with_indexes(replace(metadata, indexes=indexes), frames)
+    result = with_indexes(replace(metadata, indexes=old_indexes), frames)
     if not result or result.depth != metadata.depth:
         raise CannotRepaint("its palette has no room for the new colour")
     return result
@@ -109,14 +112,18 @@ def _packed_palette(palette: Sequence[RGBA]) -> np.ndarray:
     return packed(clear_hidden_colors(np.array(palette, np.uint8).reshape(-1, 4)))
 
 
-def _free_entry(palette: Sequence[RGBA], taken: set[int], in_use: set[int], overlap: np.ndarray) -> int:
-    """Choose an entry for a new colour: the entry that it replaced, else a new entry, else the last unused entry."""
-    replaced = int(overlap.argmax())
-    is_free = overlap[replaced] > 0 and replaced not in taken | in_use
+def _free_entry(palette: Sequence[RGBA], counts_by_old_entry: np.ndarray, assigned: set[int], in_use: set[int]) -> int:
+    """Choose an entry for a new colour: the entry that it replaced, else a new entry, else the last unused entry.
+
+    `counts_by_old_entry` says how many of the colour's pixels used to have each entry. The `assigned` entries have been
+    given to other colours, and those `in_use` are kept by pixels that did not change.
+    """
+    replaced = int(counts_by_old_entry.argmax())
+    is_free = counts_by_old_entry[replaced] > 0 and replaced not in assigned and replaced not in in_use
     if is_free and palette[replaced][3] > 0:  # A transparent entry stays transparent.
         return replaced
     if len(palette) < MOST_COLORS:
         return len(palette)
-    available = set(range(MOST_COLORS)) - taken
+    available = set(range(MOST_COLORS)) - assigned
     unused = available - in_use
     return max(unused or available)

@@ -44,7 +44,7 @@ def losses(picture: Picture, target: Format) -> Iterator[str]:
         yield from metadata.format_only
     if metadata.pixel_ratio != (1, 1) and "pixel ratio" not in target.holds:
         yield "the pixel ratio of {}:{}".format(*metadata.pixel_ratio)
-    holds_tags_and_slices = target.encode_whole is not None
+    holds_tags_and_slices = target.name == "Aseprite"
     has_sidecar_file = metadata.is_described  # Origins, boxes and borders are then kept in that file.
     if not holds_tags_and_slices and not has_sidecar_file:
         yield from _lost_tags_and_slices(picture, target)
@@ -74,5 +74,7 @@ def _lost_text(metadata: Metadata, target: Format) -> list[str]:
     if XMP not in metadata.text or target.name == "PNG":
         return []
     if target.name == "WebP":  # A WebP has one place for text, and the XMP takes it.
-        return [keyword for keyword in keywords if keyword in metadata.text and keyword != XMP]
+        # Credit that was read from inside the XMP is not in `metadata.text`, and is kept with the XMP.
+        outside_xmp = metadata.text.keys() - {XMP}
+        return [keyword for keyword in keywords if keyword in outside_xmp]
     return [XMP]  # The other formats keep the credit that the XMP holds, but not the XMP itself.

@@ -59,10 +59,11 @@ def _metadata(image: "Image") -> Metadata:
     chunk_names = {"icc_profile": b"ICCP", "exif": b"EXIF"}
     chunks = [(name, info[pillow_key]) for pillow_key, name in chunk_names.items() if info.get(pillow_key)]
     mode = image.mode if image.mode in ("RGB", "L") else "RGBA"
-    format_only = ["the EXIF data"] if info.get("exif") else []
+    lost_in_other_formats = ["the EXIF data"] if info.get("exif") else []
     if info.get("icc_profile") and not is_srgb(info["icc_profile"]):
-        format_only.append("the colour profile")
-    metadata = Metadata(mode=mode, text=text, repeat=info.get("loop") or 1, chunks=chunks, format_only=format_only)
+        lost_in_other_formats.append("the colour profile")
+    repeat = info.get("loop") or 1
+    metadata = Metadata(mode=mode, text=text, repeat=repeat, chunks=chunks, format_only=lost_in_other_formats)
     if image.mode != "P":
         return metadata
     with_alpha = image.copy()

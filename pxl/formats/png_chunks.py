@@ -116,7 +116,8 @@ def read_text(extras: Extras) -> dict[str, str]:
                 keyword, value = _decode_text_chunk(name, body, bytes_left)
                 text[keyword] = f"{text[keyword]}\n{value}" if keyword in text else value
                 bytes_left = max(1, bytes_left - len(value))  # zlib would take 0 to mean no limit.
-    return exif_credit(dict(extras).get(b"eXIf", b"")) | text
+    exif = dict(extras).get(b"eXIf", b"")
+    return exif_credit(exif) | text  # The credit in the EXIF data is added, unless a text chunk has the same keyword.
 
 
 def _decode_text_chunk(name: bytes, body: bytes, max_bytes: int) -> tuple[str, str]:

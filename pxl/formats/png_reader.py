@@ -113,17 +113,19 @@ class PngFile:
             image = Image.frombytes(mode, (width, height), data, "zip", raw_mode, self.interlaced)
             return np.asarray(image).reshape(height, width, -1)
 
-        channel_count = len(self.mode)
-        mode = _BYTE_MODES[channel_count]
-        if self.depth <= 8:
-            return decode(mode, raw_mode=mode if self.depth == 8 else f"P;{self.depth}")  # "P;4" unpacks 4-bit values.
+        channel_count = len(self.mode)  # A mode, such as "RGB", has one letter for each channel.
+        pillow_mode = _BYTE_MODES[channel_count]
+        if self.depth == 8:
+            return decode(pillow_mode, raw_mode=pillow_mode)
+        if self.depth < 8:
+            return decode(pillow_mode, raw_mode=f"P;{self.depth}")  # "P;4" unpacks 4-bit values.
         # Pillow keeps only 8 bits of a sample. With one or two channels, each byte can be read as its own channel.
         if channel_count <= 2:
             byte_mode = _BYTE_MODES[2 * channel_count]
             return decode(byte_mode, raw_mode=byte_mode).view(">u2")
         # Otherwise decode twice. Read as big-endian, a sample gives its high byte, and as little-endian its low byte.
-        high_bytes = decode(mode, f"{mode};16B").astype(np.uint16)
-        low_bytes = decode(mode, f"{mode};16L")
+        high_bytes = decode(pillow_mode, f"{pillow_mode};16B").astype(np.uint16)
+        low_bytes = decode(pillow_mode, f"{pillow_mode};16L")
         return (high_bytes << 8) | low_bytes
 
     def _uncompressed_size(self, width: int, height: int) -> int:
@@ -136,7 +138,7 @@ class PngFile:
         return size
 
     def colors(self, samples: NDArray[Any]) -> Pixels:
-        """Convert stored samples to 8-bit RGBA. Pixels with an alpha of 0 keep their RGB."""
+        """Convert stored samples to 8-bit RGBA. A stored alpha of 0 leaves the RGB, but the key becomes all zeros."""
         if self.mode == "P":
             if samples.max() >= len(self.palette):
                 raise damaged(f"a pixel uses colour {samples.max()}, which its palette lacks")
@@ -198,7 +200,7 @@ def _unread(file: PngFile, data: bytes, samples: list[NDArray[Any]]) -> Iterator
 
 
 def _backing(pixels: Pixels) -> RGBA | None:
-    """Return the commonest colour of the transparent pixels, or None if they repeat the art's colours next to them."""
+    """Return the commonest colour of the transparent pixels, or None if most of those beside the art differ."""
     transparent = pixels[..., 3] == 0
     hidden_colors = packed(pixels)[transparent]
     if not hidden_colors.any():
@@ -206,8 +208,9 @@ def _backing(pixels: Pixels) -> RGBA | None:
     colors, counts = np.unique(hidden_colors, return_counts=True)
     commonest = colors[counts.argmax()]
     next_to_art = packed(pixels)[transparent & grow(~transparent)]
-    is_bled = np.count_nonzero(next_to_art != commonest) > next_to_art.size / 2
-    return None if is_bled else unpacked(commonest)
+    # Other colours there are a sign that an editor has spread the art's colours into the transparent pixels.
+    mostly_differ = np.count_nonzero(next_to_art != commonest) > next_to_art.size / 2
+    return None if mostly_differ else unpacked(commonest)
 
 
 def _composited_frames(file: PngFile, stored: list[Pixels]) -> Iterator[Pixels]:

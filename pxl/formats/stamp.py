@@ -49,7 +49,7 @@ def split_stamp(data: bytes) -> tuple[bytes, Stamp | None]:
     block_and_end = _stamp_block(stamped, match[0]) if match else None
     if not match or not block_and_end:
         return data, None
-    # The block was built again from the stamp's text. The file must hold it just before where a new one would go.
+    # A real stamp is this very block, and comes last, apart from any bytes that must end a file of its format.
     block, end = block_and_end
     start = end - len(block)
     if start < 0 or stamped[start:end] != block:

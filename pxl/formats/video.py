@@ -39,6 +39,7 @@ def _planes(pixels: Pixels, scale: int) -> Pixels:
     # With an even scale, the two colour planes are stored at half the size, after the brightness plane.
     luma = planes[0].repeat(scale, axis=0).repeat(scale, axis=1)
     chroma = planes[1:].repeat(scale // 2, axis=1).repeat(scale // 2, axis=2)
+    # For this layout, PyAV wants the bytes of all three planes in one 2-D array that is as wide as the video.
     return np.concatenate([luma.ravel(), chroma.ravel()]).reshape(-1, luma.shape[1])
 
 

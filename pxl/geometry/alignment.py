@@ -78,10 +78,11 @@ def align(before: Pattern, after: Pattern) -> tuple[list[Point], int]:
     _, moves = patch_moves(before, after)
     votes = dict(commonest_moves(moves, _MAX_CANDIDATES))  # For each shift, how many 3x3 patches moved by it.
     shifts = list(dict.fromkeys([*votes, *_shifts_by_box(before, after)]))
-    shifted_colors = _shifted_colors(before, after, shifts)
-    matches = shifted_colors == after.colors[after.painted]  # A row for each shift, and a column for each pixel.
+    # These arrays have a row for each shift, and a column for each painted pixel of `after`.
+    landing_colors = _landing_colors(before, after, shifts)
+    matches = landing_colors == after.colors[after.painted]
     # Overlap counts too, so that the silhouettes decide when no colours match, as in a repainted frame.
-    overlaps = shifted_colors != 0
+    overlaps = landing_colors != 0
     scores = 2 * matches.sum(axis=1) + overlaps.sum(axis=1)
     best = int(scores.argmax())
     chosen = [shifts[best]]
@@ -98,15 +99,15 @@ def align(before: Pattern, after: Pattern) -> tuple[list[Point], int]:
     return chosen, int(matched.sum())
 
 
-def _shifted_colors(before: Pattern, after: Pattern, shifts: list[Point]) -> NDArray[np.uint32]:
+def _landing_colors(before: Pattern, after: Pattern, shifts: list[Point]) -> NDArray[np.uint32]:
     """Return a row for each shift, with the colours of `before` that land on the painted pixels of `after`."""
-    dxs, dys = zip(*shifts)
-    left, top = max(dxs), max(dys)  # The widths of the padding on these two sides.
-    height, width = after.colors.shape
-    # `before` is padded once, so that every shift is a slice of the same array.
-    padded_shape = height + top - min(dys), width + left - min(dxs)
-    padded = shifted(before.colors, (left, top), outside=0, shape=padded_shape)
-    windows = [padded[after.canvas.moved(left - dx, top - dy).slices] for dx, dy in shifts]
+    # Under each shift, this box of `before` lands on the canvas of `after`. It may reach outside `before`.
+    sources = [after.canvas.moved(-dx, -dy) for dx, dy in shifts]
+    # The area around all these boxes is copied once, so that each of them is a slice of the same array.
+    lefts, tops, rights, bottoms = zip(*sources)
+    area = Box(min(lefts), min(tops), max(rights), max(bottoms))
+    area_colors = shifted(before.colors, (-area.left, -area.top), outside=0, shape=(area.height, area.width))
+    windows = [area_colors[source.slices_in(area)] for source in sources]
     return np.array([window[after.painted] for window in windows])
 
 

@@ -57,7 +57,8 @@ def _number_by_runs(values: NDArray[Any], corners: bool) -> Ints:
     last_run = int(run_numbers[-1])
     roots = _roots(last_run + 1, np.concatenate(upper_runs), np.concatenate(lower_runs))
     is_root = roots == np.arange(len(roots))
-    piece_of_root = is_root.cumsum(dtype=np.int32) - 1  # Run 0 stands for the empty pixels, and becomes piece 0.
+    # Counting the roots so far gives each root the next number. Run 0, which stands for the empty pixels, gets 0.
+    piece_of_root = is_root.cumsum(dtype=np.int32) - 1
     piece_of_run = piece_of_root[roots]
     padded_run_map = (run_numbers * painted).reshape(-1, stride)  # The product sets the empty cells to run 0.
     piece_map: Ints = piece_of_run[padded_run_map[1:-1, 1:-1]]

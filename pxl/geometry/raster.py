@@ -113,21 +113,23 @@ def half_widths(a: int, b: int, wide: bool = False) -> NDArray[np.int64]:
     ([4, 4, 3, 3, 1], [5, 5, 4, 3, 1])
     """
     widths = [0] * (b + 1)
-    aa, bb = a * a, b * b
+    aa, bb = a * a, b * b  # A point is on the ellipse if bb * x**2 + aa * y**2 == aa * bb.
     x, y = 0, b
     # Where the curve is flatter than 45 degrees, step along x, and change rows when the midpoint is outside.
     while bb * x < aa * y:
         x += 1
-        if 4 * bb * x * x + aa * (2 * y - 1) ** 2 >= 4 * aa * bb:
+        # The midpoint is (x, y - 1/2). Its coordinates are doubled to keep them whole, so the right side is 4-fold.
+        if bb * (2 * x) ** 2 + aa * (2 * y - 1) ** 2 >= 4 * aa * bb:
             y -= 1
         widths[y] = x
     # Where it is steeper, step along y, and widen when the midpoint is inside.
-    starting_error = bb // 4
-    if wide:  # Pixelsrc starts from this smaller error, and so widens sooner.
-        starting_error = bb * (x + 1) ** 2 // 4 - bb * x * (x + 1)
+    x_term = bb * (2 * x + 1) ** 2 // 4  # This is bb * (x + 1/2)**2, for the midpoint (x + 1/2, row).
+    if wide:  # Pixelsrc starts from this smaller value, and so widens sooner.
+        x_term = bb * (x + 1) ** 2 // 4
     for row in range(y - 1, -1, -1):
-        if bb * x * (x + 1) + aa * row * row + starting_error <= aa * bb:
+        if x_term + aa * row * row <= aa * bb:
             x += 1
+            x_term += bb * 2 * x  # (x + 1/2)**2 is larger than (x - 1/2)**2 by 2 * x.
         widths[row] = x
     if wide:
         return np.array(widths)
@@ -153,8 +155,8 @@ def rounded_rect(rect: Box, radius: int, window: Box) -> Mask:
         return Mask.filled(box)
     ys = np.arange(box.top, box.bottom)
     from_end = np.minimum(ys - rect.top, rect.bottom - 1 - ys)  # Each row's distance from the top or the bottom.
-    circle_rows = np.maximum(radius - from_end, 0)  # Rows between the corners are like a circle's middle row.
-    inset = radius - half_widths(radius, radius)[circle_rows]
+    from_circle_middle = np.maximum(radius - from_end, 0)  # This is 0 for all the rows between the corners.
+    inset = radius - half_widths(radius, radius)[from_circle_middle]
     return _between(rect.left + inset, rect.right - 1 - inset, box)
 
 
@@ -163,7 +165,8 @@ def stroke(rect: Box, thickness: int, radius: int, window: Box) -> Mask:
     if thickness < 1 or (rect & window).is_empty:
         return EMPTY
     if radius <= 0 and window.holds(rect):  # This is the usual case, and it is quick.
-        bits = ~rect.blank()
+        bits = rect.blank()
+        bits.fill(True)
         bits[thickness:-thickness, thickness:-thickness] = False
         return Mask(bits, rect)
     outer = rounded_rect(rect, radius, window.grown(1))

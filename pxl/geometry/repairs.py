@@ -17,12 +17,11 @@ _MAX_GAP_PIXELS = 3000  # Only this many pixels beside an outline are tried as i
 def _distances(bits: Bits) -> NDArray[np.int32]:
     """Return the Manhattan distance from each pixel to the nearest pixel of `bits`."""
     distances = np.where(bits, np.int32(0), np.int32(_FAR))
-    for _ in range(2):  # The first pass runs along the rows. It transposes the array, so the second runs down.
+    for _ in range(4):  # Each pass spreads the distances to the right, and then gives the array a quarter turn.
         xs = np.arange(distances.shape[1], dtype=np.int32)
-        # The least of distances[i] + (x - i), over all i up to x, is x plus a running minimum of distances[i] - i.
-        from_left = np.minimum.accumulate(distances - xs, axis=1) + xs
-        from_right = np.fliplr(np.minimum.accumulate(np.fliplr(distances + xs), axis=1)) - xs
-        distances = np.minimum(from_left, from_right).T
+        # A distance grows by 1 with each step. With x taken off it stays level, so a running minimum can spread it.
+        level = np.minimum.accumulate(distances - xs, axis=1)
+        distances = np.rot90(level + xs)
     return distances
 
 

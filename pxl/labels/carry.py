@@ -108,18 +108,18 @@ class References:
 
     def add(self, reference: Reference) -> None:
         for color, count in reference.counts.items():
-            owners, counts = self._counts.setdefault(color, (array("q"), array("q")))  # "q" is a 64-bit integer.
-            owners.append(len(self.all))
+            indexes, counts = self._counts.setdefault(color, (array("q"), array("q")))  # "q" is a 64-bit integer.
+            indexes.append(len(self.all))
             counts.append(count)
         self._areas.append(sum(reference.counts.values()))
         self.all.append(reference)
 
     def likeliest(self, frame: Frame) -> list[Reference]:
         """Return the few references whose colours are most like the frame's."""
-        shared = np.zeros(len(self.all), np.int64)
+        shared = np.zeros(len(self.all), np.int64)  # For each reference, how many pixels it shares, by colour alone.
         for color in frame.counts.keys() & self._counts.keys():
-            owners, counts = self._counts[color]
-            shared[owners] += np.minimum(counts, frame.counts[color])
+            reference_indexes, reference_counts = self._counts[color]
+            shared[reference_indexes] += np.minimum(reference_counts, frame.counts[color])
         frame_area = max(1, sum(frame.counts.values()))
         likeness = shared / np.maximum(self._areas, frame_area)
         best = np.argsort(-likeness, kind="stable")[:_MOST_ALIGNED]
@@ -174,11 +174,12 @@ def _sums_around(planes: Bits, reach: int) -> Ints:
     count, height, width = planes.shape
     # This is a summed-area table: running sums over the padded planes, whose differences give the sum of any square.
     padded = np.zeros((count, height + side, width + side), np.int32)
-    start = reach + 1
+    start = reach + 1  # A difference leaves out the earlier sum's own line, so these sides get one more line of zeros.
     padded[:, start : start + height, start : start + width] = planes
     running = padded.cumsum(axis=1, dtype=np.int32).cumsum(axis=2, dtype=np.int32)
-    bands = running[:, side:] - running[:, :height]
-    sums: Ints = bands[..., side:] - bands[..., :width]
+    # Subtracting the sums that lie `side` rows earlier leaves a band of `side` rows. The columns are done likewise.
+    bands = running[:, side:] - running[:, :-side]
+    sums: Ints = bands[..., side:] - bands[..., :-side]
     return sums
 
 
@@ -202,7 +203,8 @@ def _carry_color(reference: Reference, frame: Frame, pixels: Bits, shifts: Ints,
     piece = number_pieces_by_value(pixels, corners=False)[pixels] - 1  # Each pixel's piece, counted from 0.
     piece_totals = np.zeros((piece.max() + 1, len(labels)), np.int64)
     np.add.at(piece_totals, piece, costs)
-    piece_means = piece_totals // np.bincount(piece)[:, None]
+    piece_sizes = np.bincount(piece)[:, None]  # Like the totals, this has a row for each piece.
+    piece_means = piece_totals // piece_sizes
     costs += piece_means[piece].astype(np.int32)
 
     carried.labels[pixels] = labels[costs.argmin(axis=1)]
@@ -220,8 +222,9 @@ def _least_costs(reference: Reference, candidates: Bits, surroundings: Colors, p
     least = []
     for start in range(0, len(places), _PIXELS_AT_ONCE):
         batch = slice(start, start + _PIXELS_AT_ONCE)
-        # These arrays have a row for each pixel of the batch, and a column for each candidate.
-        color_cost = (surroundings[batch, None] != candidate_surroundings) @ _WEIGHTS  # A weighted count of mismatches.
+        differs = surroundings[batch, None] != candidate_surroundings  # Its axes are pixel, candidate and neighbour.
+        # The next arrays have a row for each pixel of the batch, and a column for each candidate.
+        color_cost = differs @ _WEIGHTS  # This adds up the weights of the neighbours that differ.
         across = np.abs(places[batch, 0, None] - xs)
         down = np.abs(places[batch, 1, None] - ys)
         distance_cost = np.minimum((_COST_ACROSS * across + _COST_DOWN * down) // figure_size, _MOST_DISTANCE_COST)

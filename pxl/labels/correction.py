@@ -67,12 +67,15 @@ class _Planner:
         self.role = role_of_part(part, palette)
         # A new name that is no known part says nothing about the role, so an anchor stays one.
         [(commonest, _)] = moved.most_common(1)
-        if palette.roles.get(commonest) is Role.ANCHOR and part not in palette.colors and not part_of(part):
+        is_new_name = part not in palette.colors
+        is_known_part = part_of(part) is not None
+        if palette.roles.get(commonest) is Role.ANCHOR and is_new_name and not is_known_part:
             self.role = Role.ANCHOR
         self.result = Correction()
-        # The first incoming token may become the part's base, so bases go before shades, and outlines go last.
         self.incoming = [name for name, count in moved.most_common() if count and not is_of_part(palette, name, part)]
-        self.incoming.sort(key=lambda name: (self._is_stray_outline(name), palette.parent_of(name) is not None))
+        # The first incoming token may become the part's base, so shades are moved to the end, and then stray outlines.
+        self.incoming.sort(key=lambda name: palette.parent_of(name) is not None)
+        self.incoming.sort(key=self._is_stray_outline)
         self.wholly_moved = {name for name in self.incoming if totals is not None and moved[name] == totals[name]}
         self.namer = Namer(palette.colors.keys() - self.wholly_moved)
         self.base_color = palette.colors.get(part)
@@ -128,14 +131,15 @@ class _Planner:
         if not candidates:
             return
         new_base = max(candidates, key=lambda name: totals[name])
-        self.namer.taken.add(token)
-        result.renames[new_base] = token
-        result.roles[token] = Role.FILL
-        result.parents[token] = None
+        inherited_name = token  # From here on, this name means the promoted shade.
+        self.namer.taken.add(inherited_name)
+        result.renames[new_base] = inherited_name
+        result.roles[inherited_name] = Role.FILL
+        result.parents[inherited_name] = None
         for name in staying:
             if name == new_base:
                 continue
-            result.parents[name] = token
+            result.parents[name] = inherited_name
             if name in candidates:
                 result.roles[name] = shade_role(palette.colors[name], palette.colors[new_base])
 
@@ -160,12 +164,12 @@ class _Planner:
             self.result.copies[new] = old
 
     def _join(self, old: str, new: str) -> None:
-        """Give the pixels of `old` to a token that the part has already. If `old` keeps none, remove it."""
+        """Give the pixels of `old` to the part's token `new`, existing or planned. Remove `old` if it keeps none."""
         result = self.result
         result.heirs[old] = new
         if old not in self.wholly_moved:
             return
-        if new in result.copies:  # Renaming `old` makes the planned copy unnecessary.
+        if new in result.copies:  # `new` is only planned, as a copy. Renaming `old` makes that unnecessary.
             del result.copies[new]
             result.renames[old] = new
         else:

@@ -97,10 +97,11 @@ def compare_face(found: Match, frame: Frame, tokens: Ints, face_tokens: FaceToke
             continue
         commonest_token = int(np.bincount(reference.labels[in_eye]).argmax())
         before = shifted(reference.colors, shift, outside=0, shape=tokens.shape)
-        # An eye may share a colour with the skin. Paint of that colour is not a lid, whichever token it was given.
-        face_colors = reference.colors[surroundings & ~face_tokens.is_ink[reference.labels]]
-        is_ink = face_tokens.is_ink[tokens] & ~np.isin(frame.colors, face_colors)
-        eyes.append(_compare_eye(commonest_token, feature.moved(*shift), before, frame, is_ink))
+        # Eyes and lids are drawn with ink tokens. But a pixel with a colour of the face is neither, whatever its token.
+        face_pixels = surroundings & ~face_tokens.is_ink[reference.labels]
+        has_face_color = np.isin(frame.colors, reference.colors[face_pixels])
+        may_be_eye_or_lid = face_tokens.is_ink[tokens] & ~has_face_color
+        eyes.append(_compare_eye(commonest_token, feature.moved(*shift), before, frame, may_be_eye_or_lid))
     is_any_unchanged = any(not eye.changed for eye in eyes)
     lost = {eye.token: eye.place for eye in eyes if eye.is_lost(is_any_unchanged)}
     retouched = EMPTY
@@ -120,7 +121,7 @@ def _matching_shift(surroundings: Bits, found: Match, frame: Frame) -> Point | N
     return None
 
 
-def _compare_eye(token: int, place: Mask, before: Colors, frame: Frame, is_ink: Bits) -> _Eye:
+def _compare_eye(token: int, place: Mask, before: Colors, frame: Frame, may_be_eye_or_lid: Bits) -> _Eye:
     """Describe how the eye at `place` has changed. `before` is the reference's colours, shifted onto the frame."""
     inside = place.window(frame.canvas)
     differs = frame.colors != before
@@ -128,12 +129,12 @@ def _compare_eye(token: int, place: Mask, before: Colors, frame: Frame, is_ink: 
     new_colors = np.unique(frame.colors[changed])
     is_one_known_color = len(new_colors) == 1 and new_colors[0] in before
     beside_eye = grow(inside, corners=True) & ~inside
-    has_moved = (differs & is_ink & beside_eye).any()
+    has_moved = (beside_eye & differs & may_be_eye_or_lid).any()  # The eye seems to be drawn beside its old place.
     if not is_one_known_color or has_moved:
         return _Eye(token, place, Mask.of(changed), is_covered=False, has_lid=False, has_pupil=True)
     eye_colors = before[inside]
     lightness = oklab(channels(eye_colors))[:, 0]
     darkest = eye_colors[lightness.argmin()]
-    has_lid = bool((changed & is_ink).any())
+    has_lid = bool((changed & may_be_eye_or_lid).any())
     has_pupil = darkest in frame.colors[inside]
     return _Eye(token, place, Mask.of(changed), is_covered=True, has_lid=has_lid, has_pupil=has_pupil)

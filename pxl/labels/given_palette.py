@@ -27,23 +27,24 @@ def read_through(given: Palette, frames: Sequence[Pixels], guess: Callable[[], L
     pairs = _pairs(palette)
     same_color_groups = _tokens_that_share_a_color(palette, maps)
     guessed = {name for group in same_color_groups if not _is_pair(group, pairs) for name in group}
-    ambiguous: set[str] = set()
+    undecided: set[str] = set()
     if guessed:
-        maps, ambiguous = _translate_guess(guess(), palette)
+        maps, undecided = _translate_guess(guess(), palette)
     for tokens in maps:
         for left, right in pairs:
             _split_left_from_right(tokens, palette.indexes[left], palette.indexes[right])
     if palette.marks:  # A mark is a saved shape with its token. It settles which token its colour stands for.
         maps = [with_pieces(tokens, palette) for tokens in maps]
         for mark in palette.marks:
-            ambiguous.difference_update(palette.tokens_by_color[palette.colors[mark.token]])
+            undecided.difference_update(palette.tokens_by_color[palette.colors[mark.token]])
 
-    # The network only guesses where an anchor of a shared colour lies. It is left unchecked, unless it is an eye.
+    # Where an anchor shares its colour, its place is only a guess, so the rules do not check its relationships.
+    # Eyes are still checked, because the network is trained to find them.
     unpaired = set(chain.from_iterable(same_color_groups)) - set(chain.from_iterable(pairs))
     details = {name for name in unpaired if palette.roles.get(name) is Role.ANCHOR and part_of(name) != "eye"}
     # A token is reported as ambiguous only if the palette gives it no role that the network could go by.
-    without_role = frozenset(ambiguous - palette.roles.keys())
-    doubt = Doubt(unchecked=frozenset(ambiguous | details), ambiguous=without_role, guessed=frozenset(guessed))
+    without_role = frozenset(undecided - palette.roles.keys())
+    doubt = Doubt(unchecked=frozenset(undecided | details), ambiguous=without_role, guessed=frozenset(guessed))
     return Labelling(palette, maps, [doubt] * len(maps))
 
 
@@ -58,13 +59,13 @@ def _translate_guess(guess: Labelling, palette: Palette) -> tuple[list[Ints], se
     """Return the guessed maps in the palette's tokens, and the tokens between which the guess could not decide."""
     pairs = _pairs(palette)
     new_indexes = []  # For each guessed token, its index in `palette`, or NONE if that lacks its colour.
-    ambiguous: set[str] = set()
+    undecided: set[str] = set()
     for token in guess.palette.tokens:
         names = _best_tokens(token, guess.palette, palette)
         new_indexes.append(palette.indexes[names[0]] if names else NONE)
         if len(names) > 1 and not _is_pair(names, pairs):
-            ambiguous.update(names)
-    return [renumbered(tokens, new_indexes) for tokens in guess.maps], ambiguous
+            undecided.update(names)
+    return [renumbered(tokens, new_indexes) for tokens in guess.maps], undecided
 
 
 def _is_pair(names: Sequence[str], pairs: Sequence[tuple[str, str]]) -> bool:
@@ -75,12 +76,13 @@ def _best_tokens(guessed: Token, guessed_palette: Palette, palette: Palette) -> 
     """Return the palette's token of this colour that is most like the guessed token, or several if they tie."""
     placement_links = chain.from_iterable(palette.placements.values())
     in_placements = {name for link in placement_links for name in (link.subject, link.target)}
-    paired = set(chain.from_iterable(_pairs(palette)))
+    left_or_right = set(chain.from_iterable(_pairs(palette)))
     guessed_base_color = guessed_palette.colors[guessed_palette.base_of(guessed.name)]
 
     def similarity(name: str) -> tuple[bool, ...]:
         """Return the ways in which the token agrees with the guess, the most important first."""
-        role = Role.ANCHOR if name in paired else palette.roles.get(name)
+        # A left and a right token of one colour are usually eyes, so they count as anchors.
+        role = Role.ANCHOR if name in left_or_right else palette.roles.get(name)
         is_shade = palette.parent_of(name) is not None
         return (
             name == guessed.name and role is guessed.role,
@@ -91,14 +93,15 @@ def _best_tokens(guessed: Token, guessed_palette: Palette, palette: Palette) -> 
         )
 
     scores = {name: similarity(name) for name in palette.tokens_by_color.get(guessed.color, [])}
-    best = [name for name, score in scores.items() if score == max(scores.values())]
+    tied = [name for name, score in scores.items() if score == max(scores.values())]
     # A tie matters only if a placement, which is a relationship about shapes, names one of the tokens.
-    best_placed = [name for name in best if name in in_placements]
-    if not best_placed:
-        return best[:1]
-    is_one_ramp = len({palette.base_of(name) for name in best}) == 1
-    # Within one ramp, the tie goes to the only token that a placement names.
-    return best_placed if is_one_ramp and len(best_placed) == 1 else best
+    named_by_placement = [name for name in tied if name in in_placements]
+    if not named_by_placement:
+        return tied[:1]
+    is_one_ramp = len({palette.base_of(name) for name in tied}) == 1
+    if is_one_ramp and len(named_by_placement) == 1:
+        return named_by_placement
+    return tied  # Nothing breaks the tie.
 
 
 def _pairs(palette: Palette) -> list[tuple[str, str]]:

@@ -92,11 +92,13 @@ def with_frames_read_anew(kept: Labelling, anew: Labelling, is_anew: Sequence[bo
     """Add newly guessed frames to a labelling, which keeps its tokens. `is_anew` gives the order of all the frames."""
     both = joined([kept, anew])
     old = kept.palette
-    added_links = [link for link in both.palette.derivations if link.subject not in old.colors]
+    old_names = frozenset(old.colors.keys())
+    added_links = [link for link in both.palette.derivations if link.subject not in old_names]
     palette = replace(both.palette, relationships=[*old.relationships, *added_links])
     kept_frames = zip(kept.maps, kept.doubts)
-    as_new_pose = Doubt(unchecked=frozenset(old.colors))  # The old relationships may not hold in these frames.
-    new_frames = ((tokens, as_new_pose) for tokens in both.maps[len(kept.maps) :])
+    # The old tokens' relationships may not hold in the new frames, so the rules are told not to check them there.
+    new_frame_doubt = Doubt(unchecked=old_names)
+    new_frames = ((tokens, new_frame_doubt) for tokens in both.maps[len(kept.maps) :])
     frames = [next(new_frames if is_new else kept_frames) for is_new in is_anew]
     return Labelling(palette, [tokens for tokens, _ in frames], [doubt for _, doubt in frames])
 

@@ -27,26 +27,30 @@ _MOST_STUDIED = 256  # More new colours than this come from a blur or a photo, a
 
 def replaced_colors(palette: Palette, tokens: Ints, colors: Colors) -> list[tuple[str, int]]:
     """Compare a stored frame's tokens with its present `colors`. Return each token that has a new colour, with that."""
-    is_anchor = np.array([token.role is Role.ANCHOR for token in palette.tokens] + [False])[tokens]
-    old_colors = packed_colors([*palette.colors.values(), (0, 0, 0, 0)])
+    # These two tables have an entry for each token, and a last one for an empty pixel, whose token is -1.
+    is_anchor_token = np.array([token.role is Role.ANCHOR for token in palette.tokens] + [False])
+    token_colors = packed_colors([*palette.colors.values(), (0, 0, 0, 0)])
+    is_anchor, old_colors = is_anchor_token[tokens], token_colors[tokens]
     replaced = []
     for index in np.unique(tokens[tokens >= 0]).tolist():
         token, place = palette.tokens[index], tokens == index
         [(color, count)] = Counter(colors[place].tolist()).most_common(1)
-        if color in old_colors or count < _REPLACED * place.sum():
+        if color in token_colors or count < _REPLACED * place.sum():
             continue
         # A part of an eye that takes the colour of a material which it used to differ from has been painted over.
-        is_merged = color in colors[~is_anchor & (old_colors[tokens] != old_colors[index])]
+        had_other_color = old_colors != token_colors[index]
+        is_merged = color in colors[had_other_color & ~is_anchor]
         has_rest_of_eye = (grow(place) & is_anchor & (colors != color)).any()
-        if not (token.role is Role.ANCHOR and is_merged and has_rest_of_eye):
+        is_painted_over = token.role is Role.ANCHOR and is_merged and has_rest_of_eye
+        if not is_painted_over:
             replaced.append((token.name, color))
     return replaced
 
 
 def with_new_colors(
-    labelling: Labelling, frames: Sequence[Pixels], under: Sequence[Ints], recolorable: Collection[str]
+    labelling: Labelling, frames: Sequence[Pixels], old_maps: Sequence[Ints], recolorable: Collection[str]
 ) -> Labelling:
-    """Give a token to each painted pixel that has none. `under` holds the token that used to be at each pixel.
+    """Give a token to each painted pixel that has none. `old_maps` holds the token that used to be at each pixel.
 
     A colour that has replaced a token's colour keeps that token's meaning. Any other becomes a shade of a token that
     is near it in colour, or else is named after its colour, and its pixels are marked as unsure.
@@ -65,31 +69,33 @@ def with_new_colors(
         new_tokens = np.array([builder.add_plain(unpacked(color)) for color in new_colors])
         tokens[is_new] = new_tokens[color_numbers]
     else:
-        is_replacement = _assign_tokens(builder, new_colors, colors, under, tokens)  # This writes into `tokens`.
+        is_replacement = _assign_tokens(builder, new_colors, colors, old_maps, tokens)  # This writes into `tokens`.
         is_unsure &= ~is_replacement
 
     # The row of pixels is cut into frames again.
     maps = []
     doubts = []
     start = 0
-    for old_map, doubt in zip(labelling.maps, labelling.doubts, strict=True):
-        end = start + old_map.size
-        maps.append(tokens[start:end].reshape(old_map.shape))
-        unsure = Mask.of(is_unsure[start:end].reshape(old_map.shape))
-        doubts.append(doubt._replace(unsure=doubt.unsure | unsure, unchecked=doubt.unchecked | builder.replaced))
+    for token_map, doubt in zip(labelling.maps, labelling.doubts, strict=True):
+        end = start + token_map.size
+        maps.append(tokens[start:end].reshape(token_map.shape))
+        unsure_pixels = doubt.unsure | Mask.of(is_unsure[start:end].reshape(token_map.shape))
+        # The rules must not check the relationships of a token whose place another token has taken.
+        unchecked_tokens = doubt.unchecked | builder.replaced
+        doubts.append(doubt._replace(unsure=unsure_pixels, unchecked=unchecked_tokens))
         start = end
     return Labelling(builder.palette(), maps, doubts)
 
 
 def _assign_tokens(
-    builder: "_PaletteBuilder", new_colors: Colors, colors: Colors, under: Sequence[Ints], tokens: Ints
+    builder: "_PaletteBuilder", new_colors: Colors, colors: Colors, old_maps: Sequence[Ints], tokens: Ints
 ) -> Bits:
     """Add tokens for the new colours, and write them into `tokens`. Return the pixels whose colour replaced a token's.
 
-    `colors` and `tokens` hold the pixels of all frames in one row.
+    `colors` and `tokens` hold the pixels of all frames in one row. `old_maps` holds each frame's former tokens.
     """
-    old_tokens = np.concatenate([token_map.ravel() for token_map in under])
-    frame_of_pixel = np.repeat(np.arange(len(under)), [token_map.size for token_map in under])
+    old_tokens = np.concatenate([token_map.ravel() for token_map in old_maps])
+    frame_of_pixel = np.repeat(np.arange(len(old_maps)), [token_map.size for token_map in old_maps])
     replaced_by_color = {}
     for color in new_colors:
         has_color = colors == color
@@ -182,12 +188,13 @@ class _PaletteBuilder:
             return index
         self.replaced |= {name}
         base = self._old.base_of(name)
-        becomes_shade = name != base or self._distances(color, [name]).item() <= _SHADE_DISTANCE
+        was_shade = name != base
+        becomes_shade = was_shade or self._distances(color, [name]).item() <= _SHADE_DISTANCE
         if self._is_fill_or_shade(name) and becomes_shade:
             return self._add_to_ramp(self._new_bases.get(base, base), color)
-        replacement = self._add(name, color, self._old.roles.get(name), self._old.parent_of(name))
-        self._new_bases[name] = list(self._colors)[replacement]
-        return replacement
+        new_index = self._add(name, color, self._old.roles.get(name), self._old.parent_of(name))
+        self._new_bases[name] = list(self._colors.keys())[new_index]
+        return new_index
 
     def add_shade(self, color: RGBA, covered: Sequence[int]) -> int:
         """Add the colour as a shade of the nearest fill or shade, if any is near, or else as a plain token."""
@@ -211,7 +218,7 @@ class _PaletteBuilder:
         return self._add(color_name(color), color, role, parent=None)
 
     def make_anchor_if_fill(self, index: int) -> None:
-        name = list(self._colors)[index]
+        name = list(self._colors.keys())[index]
         if self._roles.get(name) is Role.FILL:
             self._roles[name] = Role.ANCHOR
 

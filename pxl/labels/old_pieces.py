@@ -21,9 +21,9 @@ def with_pieces(tokens: Ints, palette: Palette) -> Ints:
     result = tokens.copy()
     for color in dict.fromkeys(palette.colors[mark.token] for mark in palette.marks):
         indexes = [palette.indexes[name] for name in palette.tokens_by_color[color]]
-        has_color = Mask.of(np.isin(tokens, indexes))
+        color_mask = Mask.of(np.isin(tokens, indexes))
         marks = [mark for mark in palette.marks if palette.colors[mark.token] == color]
-        placed = [(mark.token, _placed(mark, tokens, has_color)) for mark in marks]
+        placed = [(mark.token, _placed(mark, tokens, color_mask)) for mark in marks]
         token_masks = [Mask.of(tokens == index) for index in indexes if index in tokens]
         for piece in chain.from_iterable(map(pieces, token_masks)):
             distances = [(_distance(piece, shape), token) for token, shape in placed]
@@ -31,20 +31,20 @@ def with_pieces(tokens: Ints, palette: Palette) -> Ints:
             distance, token = min(reversed(distances), key=itemgetter(0))
             if distance <= _NEAR:
                 result[piece.box.slices][piece.bits] = palette.indexes[token]
-        whole_pieces = list(pieces(has_color)) if has_color else []
+        pieces_of_color = list(pieces(color_mask)) if color_mask else []  # Such a piece may hold several tokens.
         for token, shape in placed:
-            if shape in whole_pieces:
+            if shape in pieces_of_color:
                 result[shape.box.slices][shape.bits] = palette.indexes[token]
     return result
 
 
-def _placed(mark: Mark, tokens: Ints, has_color: Mask) -> Mask:
+def _placed(mark: Mark, tokens: Ints, color_mask: Mask) -> Mask:
     """The mark at its saved position, or shifted by how far the figure's feet have moved, whichever fits better."""
     figure = Mask.of(tokens >= 0).box
     old_x, old_y = mark.feet
     new_x, new_y = (figure.left + figure.right) // 2, figure.bottom
     moved = mark.shape.moved(new_x - old_x, new_y - old_y)
-    return max((mark.shape, moved), key=lambda shape: len(shape & has_color))
+    return max((mark.shape, moved), key=lambda shape: len(shape & color_mask))
 
 
 def _distance(first_mask: Mask, second_mask: Mask) -> float:

@@ -47,23 +47,24 @@ def ramp_of(palette: Palette, token: str) -> set[str]:
     return {base, *(name for name in palette.shades_of(base) if palette.roles.get(name) is not Role.ANCHOR)}
 
 
-def tokens_to_move(drawing: Drawing, point: Point, part: str | None) -> set[str]:
-    """Return the tokens that should move to `part` together with the token at this point."""
+def tokens_to_move(drawing: Drawing, point: Point, new_part: str | None) -> set[str]:
+    """Return the tokens that should move to `new_part` together with the token at this point."""
     palette = drawing.palette
     token = token_at(drawing, point)
-    if part and role_of_part(part, palette) is not Role.FILL:
+    if new_part and role_of_part(new_part, palette) is not Role.FILL:
         return {token}
     ramp = ramp_of(palette, token)
     # A part's ramp may join two materials, such as a red shirt and its green sleeves. Only this token's hue moves.
-    if part_of(token):
+    present_part = part_of(token)
+    if present_part:
         ramp = {name for name in ramp if _may_be_shades(palette.colors[name], palette.colors[token])}
-    if part:
-        ramp = _without_shades_unlike_part(ramp, token, part, palette)
+    if new_part:
+        ramp = _without_shades_unlike_part(ramp, token, new_part, palette)
     # A face is hardly ever mislabelled. So a shade that is pointed at there moves without the face's own tokens.
     x, y = point
     face = face_of(drawing)
     is_shade_in_face = palette.parent_of(token) and face[y, x]
-    if is_shade_in_face and part != "skin":
+    if is_shade_in_face and new_part != "skin":
         beside_eyes = face & grow(_pixels_of_part(drawing, "eye"))
         face_tokens = {drawing.tokens[index].name for index in drawing.token_map[beside_eyes].tolist()}
         return {token} | (ramp - face_tokens - {palette.base_of(token)})
@@ -75,8 +76,10 @@ def _without_shades_unlike_part(ramp: set[str], token: str, part: str, palette: 
     part_colors = [color for name, color in palette.colors.items() if part_of(name) == part]
     # The part's colours are a guide if it already has this one, or if it is the skin, of which a character has one.
     is_part_known = palette.colors[token] in part_colors or (part == "skin" and bool(part_colors))
-    part_has_base_color = palette.colors[palette.base_of(token)] in part_colors
-    if not is_part_known or part_has_base_color:
+    if not is_part_known:
+        return ramp
+    base_color = palette.colors[palette.base_of(token)]
+    if base_color in part_colors:  # The ramp is then the part's own material, so all its shades belong there.
         return ramp
     farthest = _distance(palette.colors[token], part_colors) + _COLOR_MARGIN
     return {name for name in ramp if _distance(palette.colors[name], part_colors) <= farthest}
@@ -151,7 +154,8 @@ def misnamed_pixels(drawing: Drawing, point: Point, piece: Mask, new_part: str) 
     old_part = part_of(token_at(drawing, point))
     if old_part == new_part or old_part not in MATERIALS or new_part not in MATERIALS:
         return piece
-    # If the new part has the piece's colours close to the point, its border is moved only as far as the point.
+    # Pixels of the new part that have the piece's colours may lie near the point. They are then grown until they reach
+    # the point, and only what they cover of the piece moves.
     x, y = point
     colors = packed(drawing.pixels)
     piece_colors = colors[piece.window(drawing.canvas)]
@@ -176,7 +180,8 @@ def _cut_by_height(drawing: Drawing, point: Point, piece: Mask, old_part: str, n
     pixel_rows, _ = _pixels_of_part(drawing, old_part).nonzero()  # This is the row of each pixel, from the top down.
     # A piece that lies far from the old part's usual place, such as boots that are called hair, is wrong as a whole.
     expected_row = np.clip(int(usual_old_row), pixel_rows.min(), pixel_rows.max())
-    if not box.top - 1 <= expected_row <= box.bottom:
+    with_margin = box.grown(1)
+    if expected_row < with_margin.top or expected_row >= with_margin.bottom:
         return piece
     # A figure with a large head has other proportions, so the old part also keeps most of its own pixels.
     usual_border = round((usual_old_row + usual_new_row) / 2)

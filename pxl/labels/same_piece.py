@@ -56,20 +56,23 @@ def find_in_frames(shown: Drawing, chosen: Sequence[Mask], drawings: Sequence[Dr
             best_match = searched.best_matches(frame, _SAME_POSE)[0]
             carried = carry(best_match, frame)
             marks = _clean_marks(carried, drawing, tokens)
-            if not marks.any():  # A step may be mirrored while a badge stays on its side.
+            if not marks.any():
+                # Try the shown frame, unmirrored. A pose may be mirrored while a detail on it stays on the same side.
                 shifts, _ = align(first, frame)
                 carried = carry(Match(first, shifts, score=0), frame)
-                is_where_it_was_chosen = np.array_equal(carried.labels > 0, carried.under > 0)
-                if is_where_it_was_chosen:
+                old_place = carried.under > 0  # These are the chosen pixels, when `shown` is laid over this frame.
+                new_place = carried.labels > 0
+                if np.array_equal(new_place, old_place):
                     marks = _clean_marks(carried, drawing, tokens)
             # Hair that is corrected in a back view must not be carried onto the face of a front view.
             if not is_in_face:
                 marks[face_of(drawing) & ~carried.in_place] = 0
-            # Nor is a beard carried onto the back of the head.
+            # Nor is a beard carried onto the back of the head, where the piece reaches higher than the eyes were.
             if brow_height and not eyes_of(drawing):
-                brow = frame.painted.copy()
-                brow[frame.box.top + brow_height :] = False
-                marks[pieces_touching(showing(drawing, tokens), near=brow) & ~carried.in_place] = 0
+                top_of_head = frame.painted.copy()
+                top_of_head[frame.box.top + brow_height :] = False
+                back_of_head = pieces_touching(showing(drawing, tokens), near=top_of_head)
+                marks[back_of_head & ~carried.in_place] = 0
             # A frame that lacks the piece is no use as a reference for the next frame.
             if marks.any():
                 searched.add(Reference(frame.colors, marks, in_mirror))
@@ -100,14 +103,16 @@ def _clean_marks(carried: Carried, drawing: Drawing, tokens: set[str]) -> Ints:
     has_sure_mark = _share_of_piece(kept, pieces) > 0
     # If some pixels of a piece are known not to be marked, only a portion of it was chosen, so it is not extended.
     was_cut = _share_of_piece(carried.in_place & ~is_marked, pieces) > 0
+    kept |= was_cut & is_marked & grow(old_place)  # Such a piece keeps only the marks in or beside the old place.
     is_whole = ~was_cut & (marked_share >= _MOSTLY)
     is_partial = ~was_cut & ~is_whole & ((marked_share > _PARTLY) | has_sure_mark)
-    kept |= was_cut & is_marked & grow(old_place)
     candidates = is_whole | (is_partial & is_marked)
     # A piece above or below the old place counts only if it has left that place, as a lifted boot has.
-    vacated = old_place & ~pieces_touching(old_place, near=candidates)
+    still_occupied = pieces_touching(old_place, near=candidates)
+    vacated = old_place & ~still_occupied
     at_same_height = _within(old_place, reach) & old_place.any(axis=1, keepdims=True)
-    kept |= pieces_touching(candidates, near=at_same_height | _within(vacated, reach))
+    likely_places = at_same_height | _within(vacated, reach)
+    kept |= pieces_touching(candidates, near=likely_places)
 
     # Another view may have other tokens for the piece. Those pixels count only if they lie mostly in the old place.
     is_material = ~drawing.has_role(Role.ANCHOR, Role.BOUNDARY)

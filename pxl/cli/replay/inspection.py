@@ -200,6 +200,7 @@ def play(
 @app.command(epilog=example("replay verify replay.json --image original.png"))
 @reads_replay
 def verify(
+    # The decorator `reads_replay` puts this flag's value into `source`.
     image: Annotated[
         Path | None, typer.Option(metavar="FILE", readable=False, help="The artwork or source that it should end in.")
     ] = None,
@@ -225,7 +226,8 @@ def verify(
         report.data.facts["trace"] = hashes
         return report
 
-    present(service, as_json, source.path, valid=False, file=json_path(source.path))
+    json_if_failed = {"valid": False, "file": json_path(source.path)}
+    present(service, as_json, source.path, **json_if_failed)
 
 
 @app.command("verify-checkpoints", epilog=example("replay verify-checkpoints hero.pxlr --checkpoints kept.chk"))
@@ -245,7 +247,8 @@ def verify_checkpoints(
     from pxl.services.record import inspection
 
     service = partial(inspection.verify_checkpoints, source, checkpoints)
-    present(service, as_json, source.path, valid=False, file=json_path(source.path))
+    json_if_failed = {"valid": False, "file": json_path(source.path)}
+    present(service, as_json, source.path, **json_if_failed)
 
 
 @app.command(epilog=example("replay benchmark replay.json --runs 10"))

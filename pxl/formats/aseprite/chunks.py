@@ -122,7 +122,9 @@ class _Reader:
             self.sprite.text = text
         elif text and previous_kind in (model.CEL, model.CEL_EXTRA):
             self.sprite.frames[-1].events[self.layer_of_last_cel] = text
-        if (text and not is_of_sprite) or has_chosen_color or flags & model.HAS_PROPERTIES:
+        # Only the sprite's own text is written to a new file. A cel's text serves as an event, but is lost too.
+        loses_text = bool(text) and not is_of_sprite
+        if loses_text or has_chosen_color or flags & model.HAS_PROPERTIES:
             self.note_unread("the user data")
 
     def read_color_profile(self, chunk: Cursor) -> None:
@@ -225,7 +227,9 @@ class _Reader:
         return shows, False
 
     def read_cel(self, chunk: Cursor) -> None:
-        layer, x, y, opacity, kind, z = chunk.read("HhhBHh5x")
+        layer, x, y = chunk.read("Hhh")
+        opacity, kind = chunk.read("BH")
+        z_index, _reserved = chunk.read("h5s")  # The z-index moves the cel up or down in the order of the layers.
         is_known_kind = kind <= model.TILEMAP_CEL
         if not is_known_kind or layer >= len(self.sprite.layers) or self.sprite.layers[layer].is_group:
             raise damaged("a cel is of no known kind, or on no layer")
@@ -246,7 +250,7 @@ class _Reader:
         else:
             width, height = chunk.read("HH")
             content = Bitmap(width, height, chunk.take(chunk.left), is_packed=kind == model.PACKED_CEL)
-        frames[-1].cels[layer] = Cel(x, y, opacity, z, content)
+        frames[-1].cels[layer] = Cel(x, y, opacity, z_index, content)
 
     def read_tags(self, chunk: Cursor) -> None:
         (count,) = chunk.read("H8x")

@@ -330,8 +330,12 @@ def _paint(canvas: Pixels, above: Pixels, opacity: int, mode: str) -> NDArray[np
     alpha = above[..., 3] if opacity == 255 else multiply(above[..., 3].astype(np.uint16), opacity)
     visible: NDArray[np.bool_] = alpha > 0
     # Pixels that hide the canvas completely are copied, which is much quicker than blending them.
-    # In the mode "replace" every visible pixel does so, in "normal" the opaque ones do, and in other modes none does.
-    covering = visible if mode == "replace" else (alpha == 255) & (mode == "normal")
+    if mode == "replace":
+        covering = visible
+    elif mode == "normal":
+        covering = alpha == 255
+    else:
+        covering = np.zeros_like(visible)
     np.copyto(packed(canvas), packed(above), where=covering)
     mixing = visible & ~covering
     if mixing.any():

@@ -34,8 +34,9 @@ def repaint_aseprite(data: bytes, change: Change) -> bytes:
     if sprite.is_indexed:
         new_bitmaps, palette = _as_indexes(sprite, old_palette, old_bitmaps, recolored)
     else:
-        # No pixel depends on the palette here, but it should go on matching the art. Only a plain one can be rewritten.
-        palette = _replaced(old_palette, replacements if sprite.has_plain_palette else {})
+        # No pixel depends on the palette here, but it should go on matching the art.
+        can_rewrite_palette = sprite.has_plain_palette  # It has no names, and is the same in every frame.
+        palette = _replaced(old_palette, replacements) if can_rewrite_palette else old_palette
         if not all(is_all_grey(pixels) for pixels in recolored.values()):  # A grey sprite cannot hold the colours.
             sprite.mode = model.RGBA
         new_bitmaps = {key: pixels[..., _CHANNELS[sprite.mode]] for key, pixels in recolored.items()}
@@ -83,10 +84,11 @@ def _recolored(sprite: Sprite, change: Change, replacements: Replacements) -> tu
                 boxes[frame] = cel.box(cel.content.width, cel.content.height)
         cels = {frame: reader.colored(old[frame, layer.index], layer.is_background, frame) for frame in boxes}
         layer_replacements = _layer_replacements(layer, cels.values(), change, replacements)
-        for frame, pixels in cels.items():
-            new[frame, layer.index] = _replaced(pixels, layer_replacements)
+        for frame, old_cel in cels.items():
+            new_cel = _replaced(old_cel, layer_replacements)
             on_top = _where_on_top(layer, change, frame).clipped(boxes[frame])
-            _copy_shown(pixels, new[frame, layer.index], on_top, boxes[frame], change, frame)
+            _copy_from_new_picture(change, frame, on_top, old_cel=old_cel, new_cel=new_cel, cel_box=boxes[frame])
+            new[frame, layer.index] = new_cel
     for number, tileset in sprite.tilesets.items():
         if all_tiles := tileset.column():
             old[number] = reader.unpacked(all_tiles)
@@ -118,21 +120,23 @@ def _layer_replacements(
     return replacements | _replacements(before, after)
 
 
-def _copy_shown(old: Pixels, new: Pixels, on_top: Mask, box: Box, change: Change, frame: int) -> None:
-    """Copy the new picture's colours into the cel `new` at `box`, wherever the old picture showed the cel's colour."""
+def _copy_from_new_picture(
+    change: Change, frame: int, on_top: Mask, *, old_cel: Pixels, new_cel: Pixels, cel_box: Box
+) -> None:
+    """Copy the new picture's colours into `new_cel`, wherever the old picture showed the colour of `old_cel`."""
     if not on_top:
         return
     in_picture = on_top.box.slices
-    in_cel = on_top.box.moved(-box.left, -box.top).slices
-    before, after = change.before.frames[frame][in_picture], change.after[frame][in_picture]
-    old_part, new_part = old[in_cel], new[in_cel]
-    cel_alpha = old_part[..., 3]
-    same_rgb = (old_part[..., :3] == before[..., :3]).all(axis=-1)
+    in_cel = on_top.box.slices_in(cel_box)
+    old_picture, new_picture = change.before.frames[frame][in_picture], change.after[frame][in_picture]
+    old_cel, new_cel = old_cel[in_cel], new_cel[in_cel]  # These are views, so writing to them changes the whole cel.
+    cel_alpha = old_cel[..., 3]
+    same_rgb = (old_cel[..., :3] == old_picture[..., :3]).all(axis=-1)
     shown = on_top.bits & (cel_alpha > 0) & same_rgb
-    new_part[shown] = after[shown]
+    new_cel[shown] = new_picture[shown]
     # Where the layer's opacity made the picture's alpha differ from the cel's, the cel keeps its own alpha.
-    faded = shown & (cel_alpha != before[..., 3])
-    new_part[faded, 3] = cel_alpha[faded]
+    faded = shown & (cel_alpha != old_picture[..., 3])
+    new_cel[faded, 3] = cel_alpha[faded]
 
 
 def _as_indexes(sprite: Sprite, palette: Pixels, old: Bitmaps, new: Bitmaps) -> tuple[Bitmaps, Pixels]:
@@ -147,8 +151,9 @@ def _as_indexes(sprite: Sprite, palette: Pixels, old: Bitmaps, new: Bitmaps) -> 
     transparent_entry = sprite.frames[0].palette[transparent_index]
     new_pixels = []
     for indexes, pixels in zip(old_indexes, new.values()):
-        # A background pixel that still shows that entry's colour is made transparent, so that it keeps its index.
-        keeps_entry = (indexes == transparent_index) & (pixels == transparent_entry).all(axis=-1)
+        # That entry is all zeros in `usable_palette`. So a pixel that is to keep it must be all zeros too.
+        has_entry_color = (pixels == transparent_entry).all(axis=-1)
+        keeps_entry = (indexes == transparent_index) & has_entry_color
         new_pixels.append(np.where(keeps_entry[..., None], np.uint8(0), pixels))
     indexed = repainted_indexes(Metadata(mode="P", palette=as_colors(usable_palette)), old_indexes, new_pixels)
     new_palette = np.array(indexed.palette, np.uint8)
@@ -200,8 +205,9 @@ def _add_last_layer(sprite: Sprite, frames: list[list[writer.Chunk]], change: Ch
     for chunks, before, after in zip(frames, change.before.frames, change.after):
         if mask := Mask.of(packed(before) != packed(after)):
             if sprite.is_indexed:
-                (indexes,) = repainted_indexes(change.before.metadata, indexes=[], pixels=[after]).indexes
-                values = indexes[..., None]  # An index is a pixel's one channel.
+                # The layer is new, so it has no old indexes to keep.
+                metadata = repainted_indexes(change.before.metadata, old_indexes=[], pixels=[after])
+                values = metadata.indexes[0][..., None]  # An index is a pixel's one channel.
             else:
                 values = after[..., _CHANNELS[sprite.mode]]
             new_layer_index = len(sprite.layers)

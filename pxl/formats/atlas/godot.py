@@ -113,8 +113,10 @@ def _sprite_frames(clip: Clip, ids: dict[str, str]) -> str:
         f'{{\n"duration": {round(duration / tick, 6)},\n"texture": SubResource("{ids[name]}")\n}}'
         for name, duration in zip(clip.frames, clip.durations)
     )
-    settings = f'"loop": {str(clip.loop).lower()},\n"name": &{_string(clip.name)},\n"speed": {round(1000 / tick, 6)}'
-    return f'{{\n"frames": [{frames}],\n{settings}\n}}'
+    loop = "true" if clip.loop else "false"
+    name = "&" + _string(clip.name)  # In Godot, an ampersand marks a string as a StringName.
+    ticks_per_second = round(1000 / tick, 6)
+    return f'{{\n"frames": [{frames}],\n"loop": {loop},\n"name": {name},\n"speed": {ticks_per_second}\n}}'
 
 
 def _animation(index: int, clip: Clip, ids: dict[str, str], offsets: dict[str, str]) -> str:

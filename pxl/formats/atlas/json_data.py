@@ -58,7 +58,7 @@ def _tag(tag: Tag) -> dict[str, Any]:
 
 def aseprite_files(atlas: Atlas, warn: Warn) -> Iterator[File]:
     """Yield Aseprite's JSON for each page. Animation frames come first, under the keys "0", "1"... that Phaser uses."""
-    anchor = _default_anchor(atlas, share=0.5)  # Phaser's own default is the centre.
+    origin = _default_origin(atlas, x=0.5, y=0.5)  # Phaser's own default is the centre.
     for page in atlas.pages:
         frames: dict[str, Any] = {}
         tags = []
@@ -66,26 +66,26 @@ def aseprite_files(atlas: Atlas, warn: Warn) -> Iterator[File]:
         for clip in _clips_on(page, atlas, "Aseprite JSON", warn):
             keys = range(len(frames), len(frames) + len(clip.frames))
             for key, name, duration in zip(keys, clip.frames, clip.durations):
-                frames[str(key)] = _frame(page.frames[name], anchor, duration)
+                frames[str(key)] = _frame(page.frames[name], origin, duration)
             tag = {"name": clip.name, "from": keys[0], "to": keys[-1], "direction": "forward"}
             tags.append(tag if clip.loop else tag | {"repeat": "1"})
             animations[clip.name] = list(map(str, keys))
         # Every sprite is also listed under its own name.
-        frames |= {f"{name}.png": _frame(placed, anchor, DEFAULT_DURATION) for name, placed in page.frames.items()}
+        frames |= {f"{name}.png": _frame(placed, origin, DEFAULT_DURATION) for name, placed in page.frames.items()}
         meta = _meta(page) | {"frameTags": tags}
         yield json_file(f"{page.name}.json", {"frames": frames, "animations": animations, "meta": meta})
 
 
 def pixi_files(atlas: Atlas, warn: Warn) -> Iterator[File]:
     """Yield PixiJS's JSON for each page. Keys begin with the atlas's name, as PixiJS caches all frames together."""
-    anchor = _default_anchor(atlas, share=0)  # PixiJS's own default is the top left corner.
+    origin = _default_origin(atlas, x=0, y=0)  # PixiJS's own default is the top left corner.
     for page in atlas.pages:
         clips = list(_clips_on(page, atlas, "PixiJS JSON", warn))
         meta = _meta(page)
         if page is atlas.pages[0] and len(atlas.pages) > 1:  # PixiJS loads the later pages that the first one lists.
             meta["related_multi_packs"] = [f"{later_page.name}.json" for later_page in atlas.pages[1:]]
         data = {
-            "frames": {f"{atlas.name}/{name}": _frame(placed, anchor) for name, placed in page.frames.items()},
+            "frames": {f"{atlas.name}/{name}": _frame(placed, origin) for name, placed in page.frames.items()},
             "animations": {clip.name: [f"{atlas.name}/{name}" for name in clip.frames] for clip in clips},
             "timing": {clip.name: {"durations": clip.durations, "loop": clip.loop} for clip in clips},
             "meta": meta,
@@ -93,13 +93,13 @@ def pixi_files(atlas: Atlas, warn: Warn) -> Iterator[File]:
         yield json_file(f"{page.name}.json", data)
 
 
-def _default_anchor(atlas: Atlas, share: float) -> dict[str, float] | None:
-    """Return the anchor for frames without an origin, or None if no frame has an origin. `share` is its x and y.
+def _default_origin(atlas: Atlas, x: float, y: float) -> dict[str, float] | None:
+    """Return the origin for frames that have none, or None if no frame has one. `x` and `y` run from 0 to 1.
 
-    Phaser and PixiJS keep the last anchor until a frame sets another. So if any frame has an anchor, all need one.
+    Phaser and PixiJS call it the anchor, and keep it until a frame sets another. So if any frame has one, all need one.
     """
     has_origins = any(placed.sprite.origin for placed in atlas.frames.values())
-    return {"x": share, "y": share} if has_origins else None
+    return {"x": x, "y": y} if has_origins else None
 
 
 def _clips_on(page: Page, atlas: Atlas, format_name: str, warn: Warn) -> Iterator[Clip]:

@@ -16,6 +16,8 @@ from pxl.diagnostics import quoted
 from pxl.formats.atlas.model import Atlas, Clip, File, Page, Placed, json_file, text_file
 from pxl.formats.files import check_distinct, safe_name
 
+_CUSTOM_PIVOT = 9  # With this alignment, Unity uses the sprite's own pivot.
+
 
 @dataclass(frozen=True)
 class UnityOptions:
@@ -142,7 +144,7 @@ def _sprite(name: str, rect: dict[str, int], pivot: dict[str, float], border: di
         y: {rect["y"]}
         width: {rect["width"]}
         height: {rect["height"]}
-      alignment: 9
+      alignment: {_CUSTOM_PIVOT}
       pivot: {{x: {round(pivot["x"], 6)}, y: {round(pivot["y"], 6)}}}
       border: {{{sides}}}
       spriteID: {_digest(name)}
