@@ -88,7 +88,7 @@ class Writer:
     ) -> None:
         self.force = force
         self._advice = advice
-        self._named = named
+        self._path_named_by_user = named
         self._inputs = {_file_key(path) for path in inputs if path}
         self._written: dict[object, str] = {}  # What each written file was made from, by its `_file_key`.
 
@@ -112,12 +112,12 @@ class Writer:
     def check(self, *outputs: Output) -> None:
         """Raise PxlError if any output would replace a file that must stay."""
         check_distinct((json_path(output.path), output.origin) for output in outputs)
-        data_digests = _stamped_data_digests(outputs)
+        own_data_file_digests = _own_data_file_digests(outputs)
         refused: dict[Path, str] = {}
         for output in outputs:
             if os.path.isfile(output.path):
                 self._check_even_with_force(output)
-                description = self._reason_to_keep(output, data_digests)
+                description = self._reason_to_keep(output, own_data_file_digests)
                 if description and not self.force:
                     refused[output.path] = description
         if refused:
@@ -135,7 +135,7 @@ class Writer:
         if is_touchup(output.path):
             raise PxlError("this is a touch-up, which pxl never replaces", "choose another -o, or delete it", span=span)
 
-    def _reason_to_keep(self, output: Output, data_digests: Collection[str]) -> str | None:
+    def _reason_to_keep(self, output: Output, own_data_file_digests: Collection[str]) -> str | None:
         """If replacing the existing file needs `force`, say what kind of file it is. Otherwise return None."""
         path = output.path
         if output.replaces_source:
@@ -144,7 +144,7 @@ class Writer:
             return "an input"
         if is_source(path) or path.suffix.lower() in LAYERED_SUFFIXES:
             return "an existing source"
-        if path == self._named or _loses_nothing(_content(path), output, data_digests):
+        if path == self._path_named_by_user or _loses_nothing(_content(path), output, own_data_file_digests):
             return None
         return f"not pxl's own unedited {'report' if output.is_report else 'output'}"
 
@@ -185,15 +185,15 @@ def stamped(outputs: Sequence[Output]) -> list[Output]:
     return results
 
 
-def _stamped_data_digests(outputs: Sequence[Output]) -> set[str]:
-    """Read the stamps of the images that the outputs would replace, and return the data files' digests in them."""
+def _own_data_file_digests(outputs: Sequence[Output]) -> set[str]:
+    """Return the digests of the data files that pxl wrote earlier, from the stamps of the images being replaced."""
     images = [output.path for output in outputs if _is_image(output.path)]
     if len(images) == len(outputs):  # There is no data file to look up.
         return set()
     digests: set[str] = set()
     for image in images:
         if stamp := _stamp_of(_content(image)):
-            digests.update(stamp.companions)
+            digests.update(stamp.companions)  # These are the digests of the data files written with this image.
     return digests
 
 
@@ -214,7 +214,7 @@ def _content(path: Path) -> bytes:
         return b""
 
 
-def _loses_nothing(old: bytes, output: Output, data_digests: Collection[str]) -> bool:
+def _loses_nothing(old: bytes, output: Output, own_data_file_digests: Collection[str]) -> bool:
     """Whether the old file is pxl's own unedited output, or the same as the new one."""
     if not old:
         return False
@@ -223,4 +223,5 @@ def _loses_nothing(old: bytes, output: Output, data_digests: Collection[str]) ->
     if _is_image(output.path):
         unstamped, _ = split_stamp(output.data)
         return old == unstamped
-    return text_digest(old) in (*data_digests, text_digest(output.data))
+    old_digest = text_digest(old)
+    return old_digest in own_data_file_digests or old_digest == text_digest(output.data)

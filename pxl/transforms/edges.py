@@ -73,12 +73,15 @@ def _fill_beside(drawing: Drawing, outline: Bits) -> Ints:
     fills = np.pad(np.where(is_not_fill, -1, drawing.token_map), 1, constant_values=-1)
     ys, xs = np.nonzero(outline)
     neighbors = np.array([fills[ys + 1 + dy, xs + 1 + dx] for dx, dy in _NEIGHBORS])  # [direction, outline pixel]
-    # Each neighbour votes for all the neighbours that have its token.
+    # At each outline pixel, the neighbour in each direction votes for all the neighbours that have its token.
     votes = np.zeros(neighbors.shape, int)
-    for voter, weight in zip(neighbors, _NEIGHBOR_WEIGHTS):
-        votes[(neighbors == voter) & (voter >= 0)] += weight
+    for direction, weight in enumerate(_NEIGHBOR_WEIGHTS):
+        has_same_token = neighbors == neighbors[direction]
+        votes[has_same_token] += weight
+    votes[neighbors < 0] = 0  # Only a fill can win.
+    winning_directions = votes.argmax(axis=0)
     result = np.full_like(drawing.token_map, -1)
-    result[ys, xs] = neighbors[votes.argmax(axis=0), np.arange(len(ys))]
+    result[ys, xs] = neighbors[winning_directions, np.arange(len(ys))]
     return result
 
 

@@ -27,7 +27,8 @@ def remapped(drawing: Drawing, rows: NDArray[Any], columns: NDArray[Any]) -> Dra
     regions = []
     for region in drawing.regions:
         if shape := moved(region.shape):
-            uncut = shape if region.uncut is region.shape else moved(region.uncut)
+            was_cut = region.uncut is not region.shape  # `uncut` is the shape before its `except` was taken out.
+            uncut = moved(region.uncut) if was_cut else shape
             regions.append(region._replace(shape=shape, uncut=uncut, overhang=None, open_walls=()))
     flat = None if drawing.flat is None else np.where(inside_pixels, drawing.flat[positions], np.int32(-1))
     new_height, new_width = inside_pixels.shape
@@ -90,9 +91,9 @@ def resample_by_token(values: Pixels, original: Drawing, scaled: Drawing) -> Pix
     for token in np.unique(new_tokens[over_other_token]):
         from scipy.spatial import KDTree
 
-        # A token that a touch-up added is not in the original, so any drawn pixel may serve.
-        usable_pixels = old_tokens == token if token in old_tokens else old_tokens >= 0
-        candidates = np.argwhere(usable_pixels)
+        candidates = np.argwhere(old_tokens == token)
+        if len(candidates) == 0:  # A token that a touch-up added is not in the original, so any drawn pixel may serve.
+            candidates = np.argwhere(old_tokens >= 0)
         if len(candidates):
             rows, columns = np.nonzero(over_other_token & (new_tokens == token))
             _, nearest = KDTree(candidates + 0.5).query(np.column_stack([ys[rows], xs[columns]]))

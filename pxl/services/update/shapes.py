@@ -30,6 +30,7 @@ from pxl.semantics.parts import Namer
 from pxl.semantics.relations import Status, judge
 
 _KEPT_FIELDS = ("token", "role", "within", "adjacent-to", "z")  # What a region says besides its shape.
+_BACKGROUND_SUFFIX = " (background)"  # The field `background: "sky"` makes a region named "sky (background)".
 
 
 def update_palette(module: Module, old: Sequence[Drawing], asset: Asset, editor: Editor, is_shared: bool) -> Labelling:
@@ -49,7 +50,8 @@ def update_palette(module: Module, old: Sequence[Drawing], asset: Asset, editor:
     frames = [drawing.pixels for drawing in asset.drawings]
     labelling = labels.read(frames, recolorable=() if is_shared else token_keys(colors))
     lacking = [color for color in labelling.palette.tokens_by_color if color not in palette.tokens_by_color]
-    if lacking and not colors:
+    has_colors_in_this_file = bool(colors)
+    if lacking and not has_colors_in_this_file:
         hex_colors = listed(map(to_hex, lacking))
         message = f"{asset.path} has colours that the palette {quoted(palette_field)} lacks: {hex_colors}"
         raise PxlError(message, "add them to that palette; --update changes no other palette", span=old[0].span)
@@ -62,7 +64,7 @@ class _Plan(NamedTuple):
     """The regions that a sprite is to have."""
 
     regions: list[PlannedRegion]  # First come the sprite's old regions, and then one for each token that had none.
-    top: Ints  # For each pixel, the index of the region that must show there, or -1.
+    region_map: Ints  # For each pixel, the index of the region that must show there, or -1.
     links: list[Relationship]  # The relationships that the traced shapes must keep.
 
 
@@ -86,7 +88,8 @@ def redraw(node: Node, sprite: SpriteDef, before: Drawing, after: Drawing, edito
             editor.remove(node, "regions")
         return
     plan = _plan(before, after)
-    has_background = sprite.background or "background" in object_field(node, "regions").values()
+    region_definitions = object_field(node, "regions").values()  # A whole definition may be the word "background".
+    has_background = sprite.background or "background" in region_definitions
     if trace_all or has_background or before.size != after.size or not before.regions:
         _replace_regions(node, plan, editor)
     else:
@@ -103,14 +106,15 @@ def _plan(before: Drawing, after: Drawing) -> _Plan:
         if token.name not in first_region:
             first_region[token.name] = len(regions)
             regions.append(PlannedRegion(namer.claim(token.name), token.name, token.role))
-    regions_by_token = renumbered(after.token_map, [first_region[token.name] for token in after.tokens])
+    fallback_region_map = renumbered(after.token_map, [first_region[token.name] for token in after.tokens])
     # Where several regions have one colour, each pixel stays with the region that it was in.
     frame = Frame(packed(after.pixels))
-    reference = Reference(packed(before.pixels), before.region_map)
-    carried_regions = carry(match(reference, frame), frame).labels  # This has -1 where no region was carried.
-    top = np.where(carried_regions >= 0, carried_regions, regions_by_token)
-    planned_tokens = renumbered(top, [after.palette.indexes.get(region.token, -1) for region in regions])
-    return _Plan(regions, top, _links_to_keep(before, replace(after, flat=planned_tokens)))
+    reference = Reference(packed(before.pixels), labels=before.region_map)  # Regions are carried in place of tokens.
+    carried_region_map = carry(match(reference, frame), frame).labels
+    region_map = np.where(carried_region_map >= 0, carried_region_map, fallback_region_map)
+    # A pixel that stays with its region takes that region's token, which may be another one of the same colour.
+    token_map = renumbered(region_map, [after.palette.indexes.get(region.token, -1) for region in regions])
+    return _Plan(regions, region_map, _links_to_keep(before, replace(after, flat=token_map)))
 
 
 def _links_to_keep(before: Drawing, after: Drawing) -> list[Relationship]:
@@ -132,12 +136,13 @@ def _links_to_keep(before: Drawing, after: Drawing) -> list[Relationship]:
 def _stale_regions(sprite: SpriteDef, before: Drawing, plan: _Plan) -> set[str]:
     """Return the names of the regions whose written shapes no longer serve."""
     stale = set()
-    planned_areas = np.bincount(plan.top[plan.top >= 0], minlength=len(plan.regions))
+    planned_areas = np.bincount(plan.region_map[plan.region_map >= 0], minlength=len(plan.regions))
     for index, region in enumerate(before.regions):
-        planned_inside = _values_in(region.shape, plan.top)
-        covers_too_much = (planned_inside < index).any()  # It would hide an earlier region, or fill an empty pixel.
-        covers_too_little = np.count_nonzero(planned_inside == index) < planned_areas[index]
-        is_hidden_anchor = plan.regions[index].role is Role.ANCHOR and _has_hidden_piece(before, index, plan.top)
+        planned_indexes = _values_in(region.shape, plan.region_map)
+        # A lower index is an earlier region that this one would hide, or the -1 of a pixel that must be empty.
+        covers_too_much = (planned_indexes < index).any()
+        covers_too_little = np.count_nonzero(planned_indexes == index) < planned_areas[index]
+        is_hidden_anchor = plan.regions[index].role is Role.ANCHOR and _has_hidden_piece(before, index, plan)
         if covers_too_much or covers_too_little or is_hidden_anchor:
             stale.add(region.name)
 
@@ -148,7 +153,8 @@ def _stale_regions(sprite: SpriteDef, before: Drawing, plan: _Plan) -> set[str]:
             continue
         contents = [index for index, region in enumerate(plan.regions) if link.subject in (region.name, region.token)]
         containers = [region for region in before.regions if link.target in (region.name, region.token)]
-        if not union(region.shape for region in containers).holds(Mask.of(np.isin(plan.top, contents))):
+        planned_contents = Mask.of(np.isin(plan.region_map, contents))
+        if not union(region.shape for region in containers).holds(planned_contents):
             stale.update(region.name for region in containers)
 
     # A region that is made from a stale region is stale too.
@@ -157,10 +163,10 @@ def _stale_regions(sprite: SpriteDef, before: Drawing, plan: _Plan) -> set[str]:
     return stale
 
 
-def _has_hidden_piece(before: Drawing, index: int, top: Ints) -> bool:
+def _has_hidden_piece(before: Drawing, index: int, plan: _Plan) -> bool:
     """Return whether a piece of this region showed before, and is now wholly painted over."""
     for piece in pieces(before.regions[index].shape):
-        if index in _values_in(piece, before.region_map) and index not in _values_in(piece, top):
+        if index in _values_in(piece, before.region_map) and index not in _values_in(piece, plan.region_map):
             return True
     return False
 
@@ -174,7 +180,7 @@ def _mend_regions(written: Node, sprite: SpriteDef, before: Drawing, plan: _Plan
     """Trace only the stale regions anew, keeping the paint order. New regions go on top."""
     stale = _stale_regions(sprite, before, plan)
     keys = {token_name(key): key for key in written}
-    shapes = dict(trace_regions(plan.top, plan.regions, plan.links))
+    shapes = dict(trace_regions(plan.region_map, plan.regions, plan.links))
     highest_z = int(max(region.z for region in before.regions))
     for index, region in enumerate(plan.regions):
         key = keys.get(region.name, region.name)
@@ -193,13 +199,13 @@ def _replace_regions(node: Node, plan: _Plan, editor: Editor) -> None:
     keys = {token_name(key): key for key in written}
     order = paint_order(plan.regions, plan.links)
     regions = [plan.regions[index] for index in order]
-    top = renumbered(plan.top, np.argsort(order).tolist())  # The argsort of an order gives each index its new place.
+    new_indexes = np.argsort(order).tolist()  # For each region of the plan, its place in `order`.
+    region_map = renumbered(plan.region_map, new_indexes)
     namer = Namer(keys)
     definitions: dict[str, Any] = {}
-    for index, shape in trace_regions(top, regions, plan.links):
+    for index, shape in trace_regions(region_map, regions, plan.links):
         name = regions[index].name
-        # The region that a sprite's `background` field made now becomes a written region.
-        key = keys.get(name) or namer.claim(name.removesuffix(" (background)"))
+        key = keys.get(name) or namer.claim(name.removesuffix(_BACKGROUND_SUFFIX))
         region = regions[index]._replace(name=token_name(key))
         definitions[key] = _definition(shape, region, written.get(key)) | {"z": len(definitions)}
     if not isinstance(written, Node):

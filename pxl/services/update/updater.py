@@ -65,7 +65,7 @@ class _Update:
         self._document = module.document
         self._stem = stem
         self._users = _users(workspace, module.path)
-        self._old = _plain_sprites(module)  # The source's present drawings, by their sprites' names.
+        self._old = _plain_sprites(module)  # The present drawings of the sprites that are not computed, by name.
         self._asset = asset
         self._animation = None  # The animation that the import wrote, if there is one.
         if asset.layout.cells:  # A sheet has no animation of its own. Any that plays its cells was written by hand.
@@ -95,13 +95,13 @@ class _Update:
     def _refuse_computed(self) -> None:
         """Refuse to update a picture that is computed, unless it is a sprite that still looks like its cell."""
         for name, definition in self._document.pictures.items():
-            if name not in self._new or name in self._old:
-                continue
-            drawing = self._module.drawn(name).drawing
-            is_unchanged = name in self._document.sprites and drawing and _looks_the_same(drawing, self._new[name])
-            if not is_unchanged:
-                message = f"{quoted(name)} computes its pixels, so a picture cannot update it"
-                raise PxlError(message, f"update what it is made from, or {IMPORT_ANEW}", span=definition.span)
+            is_computed = name not in self._old
+            if is_computed and name in self._new:
+                drawing = self._module.drawn(name).drawing
+                is_unchanged = name in self._document.sprites and drawing and _looks_the_same(drawing, self._new[name])
+                if not is_unchanged:
+                    message = f"{quoted(name)} computes its pixels, so a picture cannot update it"
+                    raise PxlError(message, f"update what it is made from, or {IMPORT_ANEW}", span=definition.span)
 
     def refuse_upheaval(self) -> None:
         """Refuse to remove or resize most of several sprites, since the sheet was probably cut in another way."""
@@ -123,7 +123,8 @@ class _Update:
         has_marked_frames = any(key in (self._animation_node or ()) for key in ("tags", "frame_metadata"))
         at_stake = []
         for name in self._ownership.unsure:
-            has_added_fields = not _IMPORTED_FIELDS.issuperset(self._document.nodes.get(("sprite", name), ()))
+            fields = self._document.nodes.get(("sprite", name), ())
+            has_added_fields = any(field not in _IMPORTED_FIELDS for field in fields)
             was_renamed = number_in(name, self._stem) is None
             if name in self._used or was_renamed or has_added_fields or has_marked_frames:
                 at_stake.append(name)
@@ -136,27 +137,28 @@ class _Update:
         """Return a report with the new files. `notes` come first in its summary."""
         target = self._module.path
         draft, report = self._proven_draft()
-        kept_for_users = [name for name in self._erased if name in self._used]
-        # An erased sprite that an animation here plays stays listed as imported, so a later update can remove it.
-        # One that is kept for any other use counts as written by hand from now on.
+        erased_but_used = [name for name in self._erased if name in self._used]
         animations = [animation for animation in self._document.animations.values() if animation is not self._animation]
         animated = {picture.name for animation in animations for picture in animation.pictures}
-        imported = [*self._new, *animated.intersection(kept_for_users)]
+        # An erased sprite that an animation here plays stays listed as imported, so a later update can remove it.
+        # One that is kept for any other use counts as written by hand from now on.
+        still_imported = animated.intersection(erased_but_used)
+        no_longer_imported = set(erased_but_used) - animated
+        imported = [*self._new, *still_imported]
         numbers = set(numbers_by_name(imported, self._stem).values())
         text = draft.texts[target]
-        has_newly_handwritten = not animated.issuperset(kept_for_users)
-        if text != self._document.source.text or has_newly_handwritten:
+        if text != self._document.source.text or no_longer_imported:
             draft.write_all({target: with_imported_numbers(text, numbers | self._ownership.renamed_numbers)})
         report.outputs = draft.outputs()
 
-        if kept_for_users:
-            notes.append(f"not in the picture, and kept for what uses it: {listed(kept_for_users)}")
+        if erased_but_used:
+            notes.append(f"not in the picture, and kept for what uses it: {listed(erased_but_used)}")
         unplayed = [name for name in dict.fromkeys(self._played) if name not in self._new and name not in self._erased]
         if unplayed:
             notes.append(f"not in the picture, so kept but no longer played: {listed(unplayed)}")
         changed = sum(not _looks_the_same(self._old[name], self._new[name]) for name in self._new if name in self._old)
         added = len(self._new.keys() - self._document.pictures.keys())
-        removed = len(self._erased) - len(kept_for_users)
+        removed = len(self._erased) - len(erased_but_used)
         notes.append(f"{counted(changed, 'sprite')} changed, {added} added, {removed} removed")
         # Suggested flags are left out, since they would cut the picture in another way than its source.
         report.remarks += [remark for remark in self._asset.remarks if not remark.flags]
@@ -169,13 +171,15 @@ class _Update:
         draft = Draft(workspace)
         draft.paths = [draft.unique_path(module.path) for module in (self._module, *self._users)]
         before, findings_before = _validated(draft)
-        tags = [tag for animation in self._asset.animations for tag in animation.tags]
-        placed_tags = [(self._animation.name, tag) for tag in tags] if self._animation else []
+        # The picture's own tags are all written into the imported animation, where they must not be moved again.
+        picture_tags = [tag for animation in self._asset.animations for tag in animation.tags]
+        fixed_tags = [(self._animation.name, tag) for tag in picture_tags] if self._animation else []
         wrong: list[str] = []
         for _ in range(2):  # Sprites that come out wrong in the first pass are wholly traced anew in the second.
-            report = Report(None, is_one_whole=True, tolerated=ERROR_RULES)  # Old errors must not fail the update.
+            # Either all of the files are written or none is. Errors that they already had must not fail the update.
+            report = Report(data=None, is_one_whole=True, tolerated=ERROR_RULES)
             redrawn = workspace.with_files(Unsaved({target: self._new_text(trace_all=wrong)}, workspace.files))
-            texts = {target: with_moved_tags(self._module, redrawn.open(target), placed_tags, report.remarks)}
+            texts = {target: with_moved_tags(self._module, redrawn.open(target), fixed_tags, report.remarks)}
             for user in self._users:
                 texts[user.path] = with_moved_tags(user, redrawn.open(user.path), (), report.remarks)
             draft.write_all(texts)
@@ -183,7 +187,8 @@ class _Update:
             wrong = []
             for name, drawing in self._new.items():
                 drawn_hash = after.results.get(Object(target, "sprite", name))
-                if drawn_hash != hash(drawing.pixels.tobytes()):
+                wanted_hash = hash(drawing.pixels.tobytes())  # `snapshot` hashes each of its results in this way.
+                if drawn_hash != wanted_hash:
                     wrong.append(name)
             wrong += [fault.sprite for fault in new_faults(before.faults, after.faults) if fault.sprite in self._new]
             if not wrong:
@@ -203,7 +208,8 @@ class _Update:
         kept = [self._old[name] for name in self._new if name in self._old]
         kinds_used_elsewhere = {name.kind for user in self._users for name in uses(user.document)}
         is_palette_used_elsewhere = "palette" in kinds_used_elsewhere or "include" in kinds_used_elsewhere
-        is_palette_shared = is_palette_used_elsewhere or len(kept) < len(document.sprites)
+        has_other_sprites = len(document.sprites) > len(kept)  # They may use the same palette.
+        is_palette_shared = is_palette_used_elsewhere or has_other_sprites
         labelling = update_palette(self._module, kept, self._asset, editor, is_palette_shared)
 
         first_node = document.nodes["sprite", kept[0].name]  # New sprites are written in the form that this one has.
@@ -211,15 +217,15 @@ class _Update:
         for (name, cell), tokens in zip(self._new.items(), labelling.maps):
             drawing = replace(cell, name=name, palette=labelling.palette, flat=tokens)
             node = document.nodes.get(("sprite", name))
-            if node and name in self._old:
-                redraw(node, document.sprites[name], self._old[name], drawing, editor, trace_all=name in trace_all)
-            elif not node:
+            if not node:
                 # A new sprite is written at its cell's place in the order, since the next update goes by that order.
                 text = sprite_text(drawing, first_node["palette"], as_map="map" in first_node).rstrip()
                 if previous_node:
                     editor.insert(previous_node.end, f"\n\n{text}")
                 else:
                     editor.insert(editor.above(first_node), f"{text}\n\n")
+            elif name in self._old:  # Any other sprite is computed, and `_refuse_computed` has found it unchanged.
+                redraw(node, document.sprites[name], self._old[name], drawing, editor, trace_all=name in trace_all)
             previous_node = node or previous_node
         for name in self._erased:
             if name not in self._used:

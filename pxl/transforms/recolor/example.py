@@ -108,9 +108,9 @@ class Imitation:
         self._example_counts = [color_counts(drawing.pixels) for drawing in example.before[:_FRAMES_COMPARED]]
         frame_counts = {frame: color_counts(frame.pixels) for frame in frames}
         self.is_same_character = any(same_figures(counts, frame_counts) for counts in self._example_counts)
-        self._matched_by_color: set[str] = set()
+        self._guessed_tokens: set[str] = set()
         if self.is_same_character:
-            self._matched_by_color = self._guessed_tokens_of_example_figure(frame_counts, guessed)
+            self._guessed_tokens = self._guessed_tokens_of_example_figure(frame_counts, guessed)
             example = _with_tokens_of(example, palette, frames)
         self._example = example
         self._example_pixels = ExamplePixels(example.before, example.after)
@@ -139,7 +139,7 @@ class Imitation:
         color = self._old.colors[name]
         same_color = [(other, old_color) for other, old_color in example.outcomes if old_color == color]
         # A guess may be right in the example and wrong in another view, so every pixel of its colour is evidence.
-        if name in self._matched_by_color:
+        if name in self._guessed_tokens:
             return same_color
         if (name, color) in example.outcomes:
             return [(name, color)]
@@ -147,8 +147,9 @@ class Imitation:
         matches = []
         for example_name, _ in same_color:
             example_base = example.palette.base_of(example_name)
+            new_by_old = example.ramps[example_base]
             # An unchanged colour is no evidence: a black outline on brown hair says nothing about black hair.
-            if material_of(example_base) == material and example.ramps[example_base][color] != color:
+            if material_of(example_base) == material and new_by_old[color] != color:
                 matches.append((example_name, color))
         return matches
 
@@ -171,9 +172,11 @@ class Imitation:
         colors: dict[str, RGBA] = {}
         for example_base, new_by_old in self._example.ramps.items():
             example_base_color = self._example.palette.colors.get(example_base)
+            if example_base_color is None or example_base_color not in new_by_old:
+                continue  # The example does not show what becomes of this base.
             # A character that has no `hair` may have a `hair-2`. The first of `bases` is the largest such ramp.
             bases = [example_base] if example_base in self._old.colors else materials.other_ramps(example_base)
-            if bases and bases[0] not in known and example_base_color in new_by_old:
+            if bases and bases[0] not in known:
                 colors |= _copy_ramp_colors(self._old, bases[0], example_base_color, new_by_old)
         return colors
 

@@ -67,44 +67,45 @@ class ExamplePixels:
         best_match = self._references.best_matches(frame)[0]
         carried = carry(best_match, frame)
         for mask, names in zip(masks, example_tokens):
-            voter_features, voter_labels = self._voters_among(tuple(names))
-            labels = carried.labels[mask]
-            is_uncertain = np.zeros(len(labels), bool)
+            voter_features, voter_colors = self._voters_among(tuple(names))
+            color_indexes = carried.labels[mask]  # These index `_new_colors`.
+            is_uncertain = np.zeros(len(color_indexes), bool)
             # A pixel keeps its carried colour if it has not moved, and the example gives its token that colour.
-            decided = carried.in_place[mask] & np.isin(labels, voter_labels)
+            decided = carried.in_place[mask] & np.isin(color_indexes, voter_colors)
             undecided = np.flatnonzero(~decided)
             ys, xs = mask.nonzero()
             for start in range(0, len(undecided), _PIXELS_AT_ONCE):
                 batch = undecided[start : start + _PIXELS_AT_ONCE]
-                winners, shares = _vote(features.at(xs[batch], ys[batch]), voter_features, voter_labels)
-                labels[batch] = winners
+                winners, shares = _vote(features.at(xs[batch], ys[batch]), voter_features, voter_colors)
+                color_indexes[batch] = winners
                 is_uncertain[batch] = shares < _CERTAIN_SHARE
-            yield self._new_colors[labels], is_uncertain
+            yield self._new_colors[color_indexes], is_uncertain
 
     def _voters_among(self, names: tuple[str, ...]) -> tuple[Floats, Ints]:
-        """Return the features and the labels of an even sample of the example's pixels that have these tokens."""
+        """Return the features and new colours' indexes of an even sample of the example's pixels with these tokens."""
         if names not in self._voters:
             masks = [showing(drawing, names) for drawing in self._before]
             pixel_count = sum(np.count_nonzero(mask) for mask in masks)
             stride = pixel_count // _MAX_VOTERS + 1  # Taking every so many pixels leaves about `_MAX_VOTERS` at most.
             features = []
-            labels = []
+            color_indexes = []
             for drawing, reference, mask in zip(self._before, self._references.all, masks):
-                ys, xs = np.argwhere(mask)[::stride].T
+                all_ys, all_xs = mask.nonzero()
+                ys, xs = all_ys[::stride], all_xs[::stride]
                 if len(xs):
                     features.append(_PixelFeatures(drawing, self._old_colors, self._ramp_numbers).at(xs, ys))
-                    labels.append(reference.labels[ys, xs])
-            self._voters[names] = np.concatenate(features), np.concatenate(labels)
+                    color_indexes.append(reference.labels[ys, xs])
+            self._voters[names] = np.concatenate(features), np.concatenate(color_indexes)
         return self._voters[names]
 
 
-def _vote(features: Floats, voter_features: Floats, voter_labels: Ints) -> tuple[Ints, Floats]:
-    """Return the winning label for each row of `features`, and that label's share of the votes."""
+def _vote(features: Floats, voter_features: Floats, voter_colors: Ints) -> tuple[Ints, Floats]:
+    """Return the winning colour's index for each row of `features`, and that colour's share of the votes."""
     from scipy.spatial.distance import cdist
 
-    candidates, voter_counts = np.unique(voter_labels, return_counts=True)
-    # A common label's votes count for less, or a long unchanged outline would outvote a few recoloured pixels of hair.
-    votes_for = voter_labels[:, None] == candidates  # [voter, candidate]
+    candidates, voter_counts = np.unique(voter_colors, return_counts=True)
+    # A common colour's votes count for less, or a long unchanged outline would outvote a few recoloured pixels of hair.
+    votes_for = voter_colors[:, None] == candidates  # [voter, candidate]
     ballots = np.where(votes_for, 1 / np.sqrt(voter_counts), 0)
     distances = cdist(features, voter_features, "cityblock")
     similarities = np.exp(distances.min(axis=1, keepdims=True) - distances)  # The nearest voter has similarity 1.
@@ -126,17 +127,21 @@ class _PixelFeatures:
         ramps = [ramp_numbers.get(drawing.palette.base_of(token.name), -1) for token in drawing.tokens]
         self._ramps = renumbered(drawing.token_map, ramps)
         self._pieces = number_pieces_by_value(pixel_colors, corners=False)
-        # The frame is padded with index 0, which is the colour of an empty pixel.
-        self._contacts = contacts(with_margin(self._pieces), with_margin(self._colors))
+        self._padded_colors = with_margin(self._colors)  # The margin has index 0, the colour of an empty pixel.
+        # These are three parallel arrays: a piece, a colour beside it, and the length of the border between them.
+        self._contacts = contacts(groups=with_margin(self._pieces), values=self._padded_colors)
 
     def at(self, xs: NDArray[np.intp], ys: NDArray[np.intp]) -> Floats:
         """Return a row of weighted features for each of these pixels."""
         box = self._box
         below_top = ys + 0.5 - box.top
-        # Turning round changes what lies beside a pixel, but seldom what lies above and below it.
-        padded_colors = with_margin(self._colors)
-        has_color_above = padded_colors[ys, xs + 1, None] == np.arange(self._color_count)
-        has_color_below = padded_colors[ys + 2, xs + 1, None] == np.arange(self._color_count)
+        padded_xs, padded_ys = xs + 1, ys + 1
+        # The colours to the left and right are not used, since they change when the figure faces another way.
+        colors_above = self._padded_colors[padded_ys - 1, padded_xs]
+        colors_below = self._padded_colors[padded_ys + 1, padded_xs]
+        all_colors = np.arange(self._color_count)
+        has_color_above = np.equal.outer(colors_above, all_colors)  # [pixel, colour]
+        has_color_below = np.equal.outer(colors_below, all_colors)
         features = [
             _HEIGHT_WEIGHT * below_top / box.height,
             _ABOVE_AND_BELOW_WEIGHT * has_color_above,
@@ -165,10 +170,12 @@ def _shares_near(values: Ints, count: int, xs: NDArray[np.intp], ys: NDArray[np.
     window_ys, window_xs = np.indices((side, side)).reshape(2, -1)
     squared_distances = (window_ys - _RADIUS) ** 2 + (window_xs - _RADIUS) ** 2
     weights = np.exp(-squared_distances / (2 * sigma**2))
+    weights /= weights.sum()
     padded = with_margin(values, -1, width=_RADIUS)
     near_values = padded[ys[:, None] + window_ys, xs[:, None] + window_xs]  # [pixel, place in its window]
     # The extra last column collects the value -1, which means "none", and is then dropped.
     shares = np.zeros((len(xs), count + 1))
     rows = np.arange(len(xs))[:, None]
-    np.add.at(shares, (rows, near_values), weights / weights.sum())
+    # For each pixel and each place in its window, this does `shares[pixel, value at the place] += weights[place]`.
+    np.add.at(shares, (rows, near_values), weights)
     return shares[:, :count]

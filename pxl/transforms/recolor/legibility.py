@@ -42,8 +42,9 @@ def shared_edges(drawings: Sequence[Drawing]) -> Counter[tuple[str, str]]:
     for drawing in drawings:
         token_map = with_margin(drawing.token_map, -1)
         names = [token.name for token in drawing.tokens]
-        contact_rows = np.column_stack(contacts(groups=token_map, values=token_map))
-        for index, neighbor, length in contact_rows.tolist():
+        # The pixels are grouped by their own token, and the values beside each group are tokens too.
+        indexes, neighbors, edge_counts = contacts(groups=token_map, values=token_map)
+        for index, neighbor, length in zip(indexes.tolist(), neighbors.tolist(), edge_counts.tolist()):
             if neighbor >= 0 and names[index] != names[neighbor]:
                 lengths[names[index], names[neighbor]] += length
     return lengths

@@ -108,11 +108,11 @@ class Materials:
     def recolored(self, colors: Mapping[str, RGBA]) -> Palette:
         """Give each named token its new colour, and shift the tokens that depend on it to match."""
         old = self._palette.colors
-        leaders, leader_colors = self._leaders(colors)
+        leader_of_root, leader_colors = self._leaders(colors)
         new = {**old, **leader_colors}
-        for head, shades in families(self._palette, leaders).items():
-            leader = leaders[head]
-            followers = [token for token in (head, *shades) if token not in leaders.values()]
+        for root, shades in families(self._palette, leader_of_root).items():
+            leader = leader_of_root[root]  # The root and all of its shades follow this token.
+            followers = [token for token in (root, *shades) if token not in leader_of_root.values()]
             if followers and new[leader] != old[leader]:
                 follower_colors = [old[token] for token in followers]
                 shifted = shifted_shades(follower_colors, old[leader], new[leader], self._shade_targets)
@@ -122,27 +122,29 @@ class Materials:
     def _leaders(self, colors: Mapping[str, RGBA]) -> tuple[dict[str, str], dict[str, RGBA]]:
         """Find the leaders: the tokens that get a new colour directly. The others follow a leader.
 
-        Return the leaders, keyed by the topmost token that follows each, and the leaders' new colours. A token that
-        is given by name leads only its own shades. A token that is given by colour leads its whole ramp.
+        Return the leader of each root, and the leaders' new colours. A leader leads its root and the root's shades.
+        A token that is given by name is its own root. One that is given by colour has its ramp's base as its root.
         """
         old = self._palette.colors
-        leaders: dict[str, str] = {}
+        leader_of_root: dict[str, str] = {}
         new: dict[str, RGBA] = {}
         # Token names are applied last, so that they override colours and colour words.
         for name in sorted(colors, key=lambda name: name in old):
             for token in self.find(name):
                 base = self.base_of(token)
-                leads_whole_ramp = name not in old and base not in leaders
-                leaders[base if leads_whole_ramp else token] = token
+                is_given_by_name = name in old
+                ramp_has_leader = base in leader_of_root
+                root = token if is_given_by_name or ramp_has_leader else base
+                leader_of_root[root] = token
                 new[token] = colors[name]
         # A part's secondary ramps follow its main ramp, unless they were given colours of their own.
         for name in colors:
             for base in self.other_ramps(name):
-                if base not in leaders:
+                if base not in leader_of_root:
                     main = self.find(name)[0]
-                    leaders[base] = base
+                    leader_of_root[base] = base
                     new[base] = dyed(old[base], old[main], new[main])
-        return leaders, new
+        return leader_of_root, new
 
     def completed(self, known: Mapping[str, RGBA]) -> Palette:
         """Give the `known` tokens their new colours, and infer new colours for the rest of their ramps."""
@@ -188,7 +190,9 @@ class Materials:
         min_gaps = np.minimum(abs(old_lightnesses - lightness(old)) / 2, _SHORTEST_STEP)
         gaps = np.maximum(sign * (lightnesses - base_lightness), min_gaps)
         gaps = np.maximum.accumulate(gaps)
-        lightnesses = fitted_lightnesses(sign * gaps, start=base_lightness, old_end=lightness(shades[-1]), sign=sign)
+        steps = sign * gaps
+        # Shorten steps that would end too near black or white. The furthest shade may always go as far as it was.
+        lightnesses = fitted_lightnesses(steps, start=base_lightness, old_end=lightness(shades[-1]), sign=sign)
         floor = self._outline_lightness() + _OUTLINE_CLEARANCE
         if sign < 0 and floor < lightness(old):  # Shadows that were lighter than the outline must stay so.
             clear_shades = old_lightnesses >= floor
@@ -228,6 +232,7 @@ def dyed(color: RGBA, old: RGBA, new: RGBA) -> RGBA:
     _, chroma, hue = oklch(new)
     step = lightness(color) - lightness(old)
     sign = 1 if step > 0 else -1
+    # Shorten a step that would end too near black or white. It may always go as far as the colour's old lightness.
     [light] = fitted_lightnesses(np.array([step]), start=lightness(new), old_end=lightness(color), sign=sign)
     [(red, green, blue)] = from_oklch([(light, chroma, hue)]).tolist()
     return red, green, blue, color[3]

@@ -252,8 +252,9 @@ def _improved(choices: Indexes, move_costs: Floats, pair_costs: PairCosts) -> In
             if first >= second:  # Each pair is listed in both orders.
                 continue
             # Take the pair's own cost out of both tokens' costs, and add it once for every combination.
+            # `cost` and `combined` have a row for each candidate of `first`, and a column for each of `second`.
             first_costs = costs[first] - cost[:, choices[second]]
-            second_costs = costs[second] - cost[choices[first]]
+            second_costs = costs[second] - cost[choices[first], :]
             combined = first_costs[:, None] + second_costs + cost
             if combined.min() < combined[choices[first], choices[second]] - _MIN_SAVING:
                 first_choice, second_choice = np.unravel_index(combined.round(9).argmin(), combined.shape)

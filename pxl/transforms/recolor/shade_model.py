@@ -42,7 +42,9 @@ def shade_terms(shades: Floats, old: Floats, new: Floats) -> tuple[Floats, Float
     new_tint = complex(*new_ab)
     tint_offsets = shade_a + 1j * shade_b - old_tint
     colorfulness = min(1.0, abs(new_tint) / NEUTRAL)  # This is 0 for a grey, and 1 for any clear hue.
-    guessed_tints = new_tint + (1 - change) * tint_offsets * colorfulness
+    # The old offsets suit the new base less the more it has changed, and the shades of a grey should be grey too.
+    kept_offsets = (1 - change) * tint_offsets * colorfulness
+    guessed_tints = new_tint + kept_offsets
     guess = np.column_stack([new_lightness + steps, guessed_tints.real, guessed_tints.imag])
 
     light_terms = _lightness_terms(steps, old_lightness, new_lightness, abs(new_tint))
@@ -87,8 +89,12 @@ def _tint_terms(
     for side_steps in (np.minimum(steps, 0), np.maximum(steps, 0)):
         # Chroma changes with the step in lightness.
         terms += [side_steps * new_tint, side_steps * new_tint * new_lightness]
-        # Shadows lean towards one fixed hue, and highlights towards another.
-        terms += [side_steps * colorfulness, side_steps * colorfulness * 1j]
-        # The hue turns with the step, by an amount that depends on the new hue.
-        terms += [side_steps * 1j * new_tint * new_hue.real, side_steps * 1j * new_tint * new_hue.imag]
+        # The tint moves along a and along b. The weights of these two terms pick the hue that this side leans towards.
+        along_a = side_steps * colorfulness
+        along_b = along_a * 1j
+        terms += [along_a, along_b]
+        # A move at right angles to the tint turns the hue. How far it turns depends on the new hue.
+        hue_turns = side_steps * 1j * new_tint
+        hue_cosine, hue_sine = new_hue.real, new_hue.imag
+        terms += [hue_turns * hue_cosine, hue_turns * hue_sine]
     return terms

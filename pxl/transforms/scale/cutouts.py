@@ -83,12 +83,15 @@ def _cut_out(detail: Detail, sketch: Ints, layers: Layers, projection: Projectio
         rows, columns = ys.astype(int).clip(0, box.height - 1), xs.astype(int).clip(0, box.width - 1)
         can_show[rows, columns] = True
         drawn = sketch[box.slices]
-        is_own_layer = np.zeros(len(layers.color_id), bool)
-        is_own_layer[detail.patch[detail.mask.bits]] = True
-        # The sketch may have drawn the detail with another token of the same colour, such as the outline.
+        own_layers = detail.patch[detail.mask.bits]
+        is_own_layer = np.zeros(len(layers.color_id), bool)  # This has an entry for each layer.
+        is_own_layer[own_layers] = True
+        # Take the pixels that the sketch drew with the detail's own layers.
+        is_taken = is_own_layer[drawn] & can_show
+        # Elsewhere, it may have drawn the detail with another token of the same colour, such as the outline.
         has_own_color = layers.color_id[drawn] == layers.color_id[sampled]
-        cut = np.where(has_own_color, sampled, -1)
-        cut = np.where(is_own_layer[drawn] & can_show, drawn, cut)
+        fallback = np.where(has_own_color, sampled, -1)
+        cut = np.where(is_taken, drawn, fallback)
 
     pixels = _paint_pixel_for_each_piece(cut, box, detail, projection)
     trimmed = Mask.of(cut >= 0).box
@@ -120,7 +123,8 @@ def _paint_pixel_for_each_piece(cut: Ints, box: Box, detail: Detail, projection:
         costs = (middle_xs - x) ** 2 + (middle_ys - y) ** 2
         # A pixel that has the layer already is preferred: strongly for a large piece, which may be a hollow ring.
         new_area = len(piece) * projection.zoom**2
-        costs -= (cut == layer) * max(_ALREADY_SHOWN, new_area)
+        squared_reach = max(_ALREADY_SHOWN, new_area)  # A piece's area is about the square of its width.
+        costs[cut == layer] -= squared_reach
         # Two pieces of one layer must not touch, or they would look like one.
         is_available = (claimed < 0) & ~grow(claimed == layer)
         if is_available.any():
@@ -134,20 +138,22 @@ def _paint_pixel_for_each_piece(cut: Ints, box: Box, detail: Detail, projection:
 def _for_twin(cutout: Cutout, detail: Detail, twin: Detail, layers: Layers, *, flip: bool) -> Cutout | None:
     """Turn the cutout of `detail` into one for `twin`. Return None if the two look different, after any flip."""
     columns = slice(None, None, -1) if flip else slice(None)
-    patch = detail.patch[:, columns]
-    if not np.array_equal(layers.color_id[patch], layers.color_id[twin.patch]):
+    detail_layers, twin_layers = detail.patch[:, columns], twin.patch
+    if not np.array_equal(layers.color_id[detail_layers], layers.color_id[twin_layers]):
         return None
+    # This table gives, for each layer of the detail, the layer that the twin has in the same place.
     layer_in_twin = np.full(len(layers.color_id), -1, np.int32)
-    layer_in_twin[patch] = twin.patch
+    layer_in_twin[detail_layers] = twin_layers
 
     # Each piece of the twin takes the pixel of the detail's piece that lies on it.
     detail_pieces = [piece.window(detail.mask.box)[:, columns] for _, piece in detail.pieces]
-    pixels = []
-    for _, piece in twin.pieces:
-        twin_piece = piece.window(twin.mask.box)
-        pixels_and_pieces = zip(cutout.piece_pixels, detail_pieces)
-        matches = (pixel for pixel, detail_piece in pixels_and_pieces if (detail_piece & twin_piece).any())
-        pixels.append(next(matches, None))
+    twin_pieces = [piece.window(twin.mask.box) for _, piece in twin.pieces]
+    pixels: list[Point | None] = [None] * len(twin_pieces)
+    for twin_number, twin_piece in enumerate(twin_pieces):
+        for detail_number, detail_piece in enumerate(detail_pieces):
+            if (detail_piece & twin_piece).any():
+                pixels[twin_number] = cutout.piece_pixels[detail_number]
+                break
     offset_x, offset_y = cutout.offset
     if flip:
         pixels = _mapped(pixels, lambda x, y: (cutout.width - 1 - x, y))

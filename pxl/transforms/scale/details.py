@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pxl.geometry.flood import number_pieces_by_value, pieces
-from pxl.geometry.mask import Bits, Ints, Mask, grow, with_margin
+from pxl.geometry.mask import Bits, Box, Ints, Mask, grow, with_margin
 from pxl.semantics.palette import Match, Relation
 from pxl.transforms.scale.layers import FAR, Layers
 
@@ -25,13 +25,13 @@ class Detail:
     """Anchors that touch, such as an eye and its pupil. They move as one."""
 
     mask: Mask
-    patch: Ints  # Its layers, cut to its box.
+    patch: Ints  # The index of its layer at each pixel of its box, or -1 outside its mask.
     pieces: list[tuple[int, Mask]]  # What it must keep, each with its layer. The main layer comes first.
     background: int  # The layer that it mostly lies on, or -1.
     touches: list[int]  # The colours beside it. It needs no gap from those.
     is_exposed: bool  # It lies on the figure's edge.
     is_eye: bool
-    is_optional: bool  # Nothing is promised of it. It is drawn only where it fits well.
+    is_optional: bool  # It need not survive, and is drawn only where it fits well.
 
     @property
     def layer(self) -> int:
@@ -40,8 +40,8 @@ class Detail:
 
 def find_details(layers: Layers) -> list[Detail]:
     """The details of a drawing, in reading order."""
-    is_promised_layer = layers.is_anchor | _small_pairs(layers)
-    in_detail = is_promised_layer[layers.layer_map]
+    is_required_layer = layers.is_anchor | _small_pairs(layers)
+    in_detail = is_required_layer[layers.layer_map]
     if in_detail.size <= _LARGEST_SEARCHED:
         in_detail |= _spots(layers, in_detail)
     detail_count = number_pieces_by_value(in_detail, corners=True).max()
@@ -49,7 +49,7 @@ def find_details(layers: Layers) -> list[Detail]:
         return []
     is_fill = (layers.layer_map >= 0) & ~in_detail & ~layers.is_boundary[layers.layer_map]
     masks = sorted(_with_eyes_apart(in_detail, layers), key=lambda mask: (mask.box.top, mask.box.left))
-    details = [_detail(mask, layers, is_fill, is_promised_layer) for mask in masks]
+    details = [_detail(mask, layers, is_fill, is_required_layer) for mask in masks]
 
     # Many of a kind, such as seeds or studs, are a texture. Only the first of them must be kept.
     counts = Counter(detail.layer for detail in details)
@@ -63,13 +63,13 @@ def find_details(layers: Layers) -> list[Detail]:
 
 def _small_pairs(layers: Layers) -> Bits:
     """Return which layers belong to a small pair whose sides must stay alike, such as two hands."""
-    is_paired = np.zeros(len(layers.all) + 1, bool)
+    is_paired = np.zeros_like(layers.is_anchor)
     for relationship in layers.drawing.relationships:
         if relationship.type is Relation.PAIRED_WITH and relationship.match is not Match.SIZE:
             is_subject = layers.named_by(relationship.subject, relationship)
             is_target = layers.named_by(relationship.target, relationship)
             is_side = (is_subject | is_target) & ~layers.is_boundary
-            area_of_both_sides = is_side[layers.layer_map].sum()
+            area_of_both_sides = np.count_nonzero(is_side[layers.layer_map])
             if area_of_both_sides <= 2 * _LARGEST_LIMB:
                 is_paired |= is_side
     return is_paired
@@ -91,35 +91,37 @@ def _spots(layers: Layers, taken: Bits) -> Bits:
     contrast[islands[touches_edge_or_detail]] = 0
     areas = np.bincount(islands.ravel())
     contrast[areas > _LARGEST_SPOT] = 0
+    # Only the `_MOST_SPOTS` strongest islands can be spots, so a spot must be stronger than all the others.
     strongest_first = np.sort(contrast)[::-1]
-    strongest_left_out = strongest_first[_MOST_SPOTS:].max(initial=0)
-    is_spot: Bits = (contrast >= _SPOT_CONTRAST) & (contrast > strongest_left_out)
+    cutoff = strongest_first[_MOST_SPOTS:].max(initial=0)
+    is_spot: Bits = (contrast >= _SPOT_CONTRAST) & (contrast > cutoff)
     return is_spot[islands]
 
 
 def _with_eyes_apart(in_detail: Bits, layers: Layers) -> Iterator[Mask]:
     """Yield the pieces of `in_detail`. If equal eyes touch unequal brows, cut them free so that they stay equal."""
     is_eye = layers.is_eye[layers.layer_map]
-    like_eyes = defaultdict(list)  # Eyes with the same rows and area are listed together, each with its whole piece.
+    like_eyes = defaultdict(list)  # Bands with the same rows and area are listed together, each with its whole piece.
     for piece in pieces(Mask.of(in_detail)):
-        eye_pixels = Mask.of(piece.bits & is_eye[piece.box.slices], piece.box.left, piece.box.top)
-        if not eye_pixels:
+        eye = Mask.of(piece.bits & is_eye[piece.box.slices], piece.box.left, piece.box.top)
+        if not eye:
             yield piece
             continue
-        eye_rows = piece.box._replace(top=eye_pixels.box.top, bottom=eye_pixels.box.bottom)
-        eye = piece.clipped(eye_rows)
-        like_eyes[eye.box.top, eye.box.bottom, len(eye)].append((eye, piece))
+        top, bottom = eye.box.top, eye.box.bottom
+        band = piece.clipped(Box(piece.box.left, top, piece.box.right, bottom))  # All of the piece on the eye's rows.
+        like_eyes[top, bottom, len(band)].append((band, piece))
     for group in like_eyes.values():
-        areas = {len(piece) for _, piece in group}
-        for eye, piece in group:
-            if len(areas) == 1:
+        brow_areas = {len(piece) - len(band) for band, piece in group}
+        has_equal_brows = len(brow_areas) == 1
+        for band, piece in group:
+            if has_equal_brows:
                 yield piece
             else:
-                yield from pieces(eye)
-                yield from pieces(piece - eye)
+                yield from pieces(band)
+                yield from pieces(piece - band)
 
 
-def _detail(mask: Mask, layers: Layers, is_fill: Bits, is_promised_layer: Bits) -> Detail:
+def _detail(mask: Mask, layers: Layers, is_fill: Bits, is_required_layer: Bits) -> Detail:
     patch = np.where(mask.bits, layers.layer_map[mask.box.slices], -1).astype(np.int32)
     own_pieces = _pieces_to_keep(patch, mask, layers)
     own_layers = [layer for layer, _ in own_pieces]
@@ -131,9 +133,10 @@ def _detail(mask: Mask, layers: Layers, is_fill: Bits, is_promised_layer: Bits) 
     for relationship in layers.drawing.relationships:
         is_subject = layers.named_by(relationship.subject, relationship)
         if relationship.type is Relation.CONTAINED_WITHIN and is_subject[own_layers].any():
-            is_container = layers.named_by(relationship.target, relationship)[fills_beside]
-            if is_container.any():
-                fills_beside = fills_beside[is_container]
+            is_container = layers.named_by(relationship.target, relationship)
+            containers_beside = fills_beside[is_container[fills_beside]]
+            if len(containers_beside):
+                fills_beside = containers_beside
     topmost_beside = layers_beside.max(initial=-1)
     background = np.bincount(fills_beside).argmax() if len(fills_beside) else topmost_beside
     return Detail(
@@ -144,26 +147,29 @@ def _detail(mask: Mask, layers: Layers, is_fill: Bits, is_promised_layer: Bits) 
         touches=np.unique(layers.color_id[layers_beside]).tolist(),
         is_exposed=bool((layers_beside < 0).any()),
         is_eye=bool(layers.is_eye[own_layers].any()),
-        is_optional=not is_promised_layer[own_layers].any(),
+        is_optional=not is_required_layer[own_layers].any(),
     )
 
 
-def _pieces_to_keep(patch: Ints, mask: Mask, layers: Layers) -> list[tuple[int, Mask]]:
+def _pieces_to_keep(layer_map: Ints, mask: Mask, layers: Layers) -> list[tuple[int, Mask]]:
     """Return the pieces that a detail must keep, with their layers. Faint tints and minor pieces are left out."""
-    areas = Counter(patch[patch >= 0].tolist())
+    areas = Counter(layer_map[layer_map >= 0].tolist())  # The map covers the mask's box, and has -1 outside the mask.
     kept: list[tuple[int, Mask]] = []
     for layer in sorted(areas, key=lambda layer: (-areas[layer], layer)):
         is_tint_of_larger = any(0 < layers.contrast(layer, larger) <= _FAINT for larger, _ in kept)
         if is_tint_of_larger:
             continue
-        layer_pieces = list(pieces(Mask.of(patch == layer, mask.box.left, mask.box.top)))
+        layer_pieces = list(pieces(Mask.of(layer_map == layer, mask.box.left, mask.box.top)))
         largest = max(len(piece) for piece in layer_pieces)
         kept += [(layer, piece) for piece in layer_pieces if len(piece) > largest / 2]
     return kept
 
 
 def in_groups(details: list[Detail], layers: Layers, twice_middle: int | None) -> list[list[Detail]]:
-    """Pair like details that lie on the same rows, and leave the others alone. The most important group is first."""
+    """Pair like details that lie on the same rows, and leave the others alone. The most important group is first.
+
+    `twice_middle` is twice the x of the figure's line of symmetry, if it has one.
+    """
     rows = defaultdict(list)
     for detail in details:
         colors = frozenset(layers.color_id[layer] for layer, _ in detail.pieces)

@@ -11,6 +11,7 @@ from pxl.transforms.scale.details import find_details, in_groups
 from pxl.transforms.scale.layers import Layers
 from pxl.transforms.scale.projection import with_empty_margin
 
+X_AXIS, Y_AXIS = 0, 1  # The values of `axis`. They index points and sizes, and not arrays.
 LARGEST_SPRITE = 160  # A picture with a longer side is a sheet or a scene.
 _MOSTLY = 0.72  # A figure counts as mirrored when its shape and its colours agree this well, on average.
 
@@ -20,12 +21,14 @@ class Figure:
         self.layers = layers = Layers(drawing)
         self.size = drawing.size
         self.painted: Bits = layers.layer_map >= 0
-        self.color_ids = layers.color_id.astype(np.int16)[layers.layer_map]
+        # An empty pixel's -1 selects the last entry of the table, which is the id of the transparent colour.
+        id_of_layer = layers.color_id.astype(np.int16)
+        self.color_ids = id_of_layer[layers.layer_map]
         self.box = Mask.of(self.painted).box
         self.rim = rim(self.painted)
-        # These are the figure's lines of symmetry, or None. They are doubled, since one may run through a pixel.
-        twice_middle_x = self._exact_mirror(axis=0) or self._near_mirror()
-        twice_middle_y = self._exact_mirror(axis=1)
+        # A line of symmetry may halve a pixel, so twice its position is stored. None means that there is no such line.
+        twice_middle_x = self._exact_mirror(X_AXIS) or self._near_mirror()
+        twice_middle_y = self._exact_mirror(Y_AXIS)
         self.twice_middles = twice_middle_x, twice_middle_y
         self.details = find_details(layers)
         self.groups = in_groups(self.details, layers, twice_middle_x)
@@ -87,13 +90,13 @@ class Figure:
         return self._exact_mirror(axis) is not None
 
     def _exact_mirror(self, axis: int) -> int | None:
-        """Return twice the x (axis 0) or the y (axis 1) about which the figure is exactly symmetric, or None."""
+        """Return twice the x or the y about which the figure is exactly symmetric, or None."""
         box = self.box
         colors = self.color_ids[box.slices]
-        flipped = np.fliplr(colors) if axis == 0 else np.flipud(colors)
+        flipped = np.fliplr(colors) if axis == X_AXIS else np.flipud(colors)
         if box.is_empty or not np.array_equal(colors, flipped):
             return None
-        return box.left + box.right if axis == 0 else box.top + box.bottom
+        return box.left + box.right if axis == X_AXIS else box.top + box.bottom
 
     def _near_mirror(self) -> int | None:
         """Return twice the x about which the figure is nearly symmetric, as a shaded front view is, or None."""

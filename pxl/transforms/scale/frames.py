@@ -18,13 +18,13 @@ from pxl.geometry.mask import Bits, Box, Mask, grow
 from pxl.progress import shown_by, tracked
 from pxl.semantics.drawing import Drawing
 from pxl.transforms.result import Transformed
-from pxl.transforms.scale.figure import Figure
+from pxl.transforms.scale.figure import X_AXIS, Y_AXIS, Figure
 from pxl.transforms.scale.grid import extent, ground_line
 from pxl.transforms.scale.motion import Motion, Pose, most_similar, motion_between
 from pxl.transforms.scale.projection import Axis, Projection
 from pxl.transforms.scale.redraw import Copy, Redrawing
 
-_BATCH = 16  # Within so many frames, symmetric ones are drawn first: others can follow them, but not the reverse.
+_BATCH = 16  # Frames are reordered only within batches of this many.
 _REMEMBERED = 24  # A frame may follow any of this many earlier ones.
 _LARGEST_FOLLOWED = 256  # Larger frames would take too much memory to remember.
 _GROUND_TOLERANCE = 0.25  # Feet that are nearer to the ground than this share of a pixel stand on it.
@@ -42,9 +42,9 @@ def redrawn(
         return [start(Figure(drawings[0])).result_for(drawings[0])]
     results: dict[int, Transformed] = {}
     earlier: deque[tuple[Pose, Redrawing]] = deque(maxlen=_REMEMBERED)
-    groups = tracked(_equal_frames(drawings))
-    with shown_by(None):  # Progress is shown for the frames, and not for the work within each.
-        for indexes in groups:
+    groups_with_progress_bar = tracked(_equal_frames(drawings))
+    with shown_by(None):  # The work within each frame shows no progress of its own.
+        for indexes in groups_with_progress_bar:
             drawing = drawings[indexes[0]]
             figure, pose = Figure(drawing), Pose(drawing)
             redrawing = _following_most_similar(earlier, figure, pose, is_animation) or start(figure)
@@ -63,11 +63,15 @@ def _equal_frames(drawings: Sequence[Drawing]) -> list[list[int]]:
         by_pixels[key].append(index)
     groups = list(by_pixels.values())
 
-    def batch_and_asymmetry(number: int) -> tuple[int, bool]:
-        pixels = drawings[groups[number][0]].pixels
-        return number // _BATCH, not np.array_equal(pixels, pixels[:, ::-1])
+    def is_symmetric(group: list[int]) -> bool:
+        pixels = drawings[group[0]].pixels
+        return np.array_equal(pixels, np.fliplr(pixels))
 
-    return [groups[number] for number in sorted(range(len(groups)), key=batch_and_asymmetry)]
+    # The symmetric frames of each batch are drawn first: others can follow them, but not the reverse.
+    ordered = []
+    for start in range(0, len(groups), _BATCH):
+        ordered += sorted(groups[start : start + _BATCH], key=is_symmetric, reverse=True)
+    return ordered
 
 
 def _following_most_similar(
@@ -82,7 +86,7 @@ def _following_most_similar(
     if not (motion or is_animation):
         return None
     _, height = figure.size
-    standing_still = Motion(shifts=[(0, 0)], neck=height)
+    standing_still = Motion(shifts=[(0, 0)], neck=height)  # With the neck at the bottom, all counts as head.
     return _following(leader, leading_pose, figure, pose, motion or standing_still)
 
 
@@ -120,13 +124,17 @@ def _shift_in_result(moved: Bits, source_shift: Point, before: Projection, after
 def _copied_area(changed: Bits, source_shift: Point, shift: Point, before: Projection, after: Projection) -> Bits:
     """Return the pixels of the result that show no changed pixel, either in this frame or in the earlier one."""
     source_dx, source_dy = source_shift
-    changed_before = before.showing(shifted(changed, (-source_dx, -source_dy), False))
-    where: Bits = ~shifted(changed_before, shift, False) & ~after.showing(changed)
+    changed_in_earlier_source = shifted(changed, (-source_dx, -source_dy), outside=False)
+    changed_in_earlier_result = before.showing(changed_in_earlier_source)
+    changed_in_copy = shifted(changed_in_earlier_result, shift, outside=False)
+    where: Bits = ~changed_in_copy & ~after.showing(changed)
     if after.turn is None:
         # Where the rows were cut anew, the earlier frame's pixels would lie in the wrong ones.
         _, dy = shift
         middles = np.arange(after.rows.count) + 0.5
-        mismatch = after.rows.to_source(middles) - before.rows.to_source(middles - dy) - source_dy
+        source_ys = after.rows.to_source(middles)  # The place in the source that each row of the result shows.
+        earlier_source_ys = before.rows.to_source(middles - dy)  # The same for the row that it would be copied from.
+        mismatch = source_ys - earlier_source_ys - source_dy
         where[abs(mismatch) > after.rows.step / 2] = False
     return where
 
@@ -134,29 +142,30 @@ def _copied_area(changed: Bits, source_shift: Point, shift: Point, before: Proje
 def _followed_projection(leader: Redrawing, figure: Figure, motion: Motion) -> tuple[Projection, Point] | None:
     """Return the earlier projection moved with the head, and that move in the result's pixels, or None if none fits."""
     earlier = leader.projection
+    # The earlier grid's lines may be uneven. The shifts are measured against a grid whose lines are all equal.
     if earlier.turn is None:
         even = Projection.even(earlier.source_size, earlier.size)
     else:
         even = Projection.turned(earlier.source_size, earlier.size, earlier.turn)
     head_shift = motion.shifts[0]
-    source_dx, source_dy = earlier.after_turn(*head_shift)
-    possible_dxs = _nearest_shifts(earlier.columns, even.columns, source_dx)
-    possible_dys = _nearest_shifts(earlier.rows, even.rows, source_dy)
+    turned_dx, turned_dy = earlier.after_turn(*head_shift)  # With no turn, this is the head's shift unchanged.
+    possible_dxs = _nearest_shifts(earlier.columns, even.columns, turned_dx)
+    possible_dys = _nearest_shifts(earlier.rows, even.rows, turned_dy)
     head = _head_box(leader, motion)
 
-    def pushes_head_off_canvas(shift: Point) -> bool:
-        return not earlier.canvas.holds(head.moved(*shift))
-
-    for dx, dy in sorted(product(possible_dxs, possible_dys), key=pushes_head_off_canvas):
-        columns = _moved(earlier.columns, source_dx, dx)
-        rows = _moved(earlier.rows, source_dy, dy)
+    shifts = list(product(possible_dxs, possible_dys))
+    keeping_head_on_canvas = [shift for shift in shifts if earlier.canvas.holds(head.moved(*shift))]
+    last_resorts = [shift for shift in shifts if shift not in keeping_head_on_canvas]
+    for dx, dy in keeping_head_on_canvas + last_resorts:
+        columns = _moved(earlier.columns, turned_dx, dx)
+        rows = _moved(earlier.rows, turned_dy, dy)
         if earlier.turn is not None:  # A turned figure has no ground or border to keep to.
             return replace(earlier, columns=columns, rows=rows), (dx, dy)
         grounded_rows = _grounded(rows, earlier.rows, figure, motion.neck)
         if not grounded_rows:
             continue
-        fitted_columns = _fitted(columns, figure, axis=0)
-        fitted_rows = _fitted(grounded_rows, figure, axis=1)
+        fitted_columns = _fitted(columns, figure, X_AXIS)
+        fitted_rows = _fitted(grounded_rows, figure, Y_AXIS)
         if fitted_columns and fitted_rows:
             return replace(earlier, columns=fitted_columns, rows=fitted_rows), (dx, dy)
     return None
@@ -176,6 +185,7 @@ def _nearest_shifts(earlier: Axis, even: Axis, source_shift: float) -> list[int]
     """Convert a shift in the original to the nearest whole shifts in the result. The first keeps the grid most even."""
     if not source_shift:
         return [0]
+    # The drift is how far the earlier grid lies from the even one. Adding it keeps rounding errors from piling up.
     drift = float(np.mean(earlier.edges - even.edges))
     exact = round((drift + source_shift) / even.step, 6)
     if abs(source_shift) < even.step:  # A move of less than a pixel may be dropped, but is never reversed.
@@ -197,16 +207,18 @@ def _moved(axis: Axis, source_shift: float, shift: int) -> Axis:
 
 def _grounded(head: Axis, earlier: Axis, figure: Figure, neck: int) -> Axis | None:
     """Return rows that are cut as in `head` down to the neck and put the feet on the ground, or None if none fit."""
-    ground, bottom = ground_line(figure, head.count), figure.box.bottom
-    if abs(head.to_result(bottom) - ground) < _GROUND_TOLERANCE:
+    ground_in_result = ground_line(figure, head.count)
+    feet_in_source = figure.box.bottom
+    if abs(head.to_result(feet_in_source) - ground_in_result) < _GROUND_TOLERANCE:
         return head
     # The legs are cut as in the earlier frame, shifted to where the feet now are.
-    feet_shift = bottom - earlier.edges[ground]
+    earlier_ground_in_source = earlier.edges[ground_in_result]
+    feet_shift = feet_in_source - earlier_ground_in_source
     legs = _moved(earlier, source_shift=feet_shift, shift=0) if feet_shift else earlier
     # A stretch of even rows joins the two. It starts as near the neck as it can, and its rows are of ordinary height.
-    neck_edge = min(int(head.to_result(neck)), ground - 1)
+    neck_edge = min(int(head.to_result(neck)), ground_in_result - 1)
     for first in range(neck_edge, -1, -1):
-        for last in range(first + 1, ground + 1):
+        for last in range(first + 1, ground_in_result + 1):
             top, end = head.edges[first], legs.edges[last]
             row_height = (end - top) / (last - first)
             if _THINNEST_ROW <= row_height / head.step <= _THICKEST_ROW:
@@ -232,7 +244,8 @@ def _fitted(lines: Axis, figure: Figure, axis: int) -> Axis | None:
         in_source, _ = lines.mirror
         mirror = lines.mirror if in_source == figure.twice_middles[axis] else None
     was_symmetric_on_canvas = figure.is_mirrored(axis) and start + end == old_count
-    stays_symmetric = mirror == (old_count, lines.count) and not stretch
+    centred_mirror = old_count, lines.count  # A mirror holds twice its place in the source and in the result.
+    stays_symmetric = mirror == centred_mirror and stretch == 0
     if was_symmetric_on_canvas and not stays_symmetric:
         return None
     return Axis(edges, mirror)

@@ -143,7 +143,8 @@ class Layers:
             token_of_layer = np.full(len(self.all) + 1, -1, np.int32)
             token_of_layer[:first_region] = [drawing.palette.indexes[layer.token] for layer in self.all[:first_region]]
             flat = token_of_layer[image]
-        visible_shapes = masks_of(image - first_region, len(drawing.regions))
+        region_map = image - first_region  # This is negative where no region shows. Those pixels get into no mask.
+        visible_shapes = masks_of(region_map, len(drawing.regions))
         shapes = dict(enumerate(visible_shapes, start=first_region))
         if project:
             self._add_hidden_pixels(shapes, image, project)
@@ -178,12 +179,16 @@ class Layers:
             hidden = EMPTY if must_show_whole else project(layer.region.shape)
             for inner in contents_of.get(index, ()):
                 content = self.all[inner].region
-                lay_over_layer = content and content.shape & layer.region.uncut
-                if not lay_over_layer:
+                # `uncut` is the container's old shape before its `except` was taken out.
+                old_overlap = (content.shape & layer.region.uncut) if content else EMPTY
+                if not old_overlap:
                     continue
+                content_pieces = list(pieces(shapes[inner]))
                 # No piece of an anchor may be wholly hidden, so an anchor goes only beneath contents that it touches.
-                beside = shapes[index].halo()
-                hidden |= union(piece for piece in pieces(shapes[inner]) if piece & beside or not self.is_anchor[index])
+                if self.is_anchor[index]:
+                    beside = shapes[index].halo()
+                    content_pieces = [piece for piece in content_pieces if piece & beside]
+                hidden |= union(content_pieces)
             if hidden:
                 is_painted_over = image[hidden.box.slices] > index
                 shapes[index] |= Mask.of(hidden.bits & is_painted_over, hidden.box.left, hidden.box.top)

@@ -64,6 +64,7 @@ def scale_drawings(
     if not must_redraw and all(_is_exact(drawing, size) for drawing in drawings):
         return [_nearest(drawing, size) for drawing in drawings]
     if least_factor > _MOST_AT_ONCE:
+        # Both steps use "thin", which always redraws. With "roles", an exact doubling would only repeat each pixel.
         first_steps = scale_again(drawings, (2 * old_width, 2 * old_height), "thin")
         last_steps = scale_again([step.drawing for step in first_steps], size, "thin")
         return [Transformed(last.drawing, first.losses + last.losses) for first, last in zip(first_steps, last_steps)]
@@ -75,9 +76,11 @@ def _is_exact(drawing: Drawing, size: Size) -> bool:
     colors = packed(drawing.pixels)
     new_width, new_height = size
     for lines, new_count in ((colors.T, new_width), (colors, new_height)):
+        old_count = len(lines)
         differs_from_next = (lines[1:] != lines[:-1]).any(axis=1)
         changes = np.flatnonzero(differs_from_next) + 1
-        if (changes * new_count % len(lines)).any():  # A remainder means that a change falls within a new pixel.
+        remainders = (changes * new_count) % old_count
+        if remainders.any():  # A remainder means that a change falls within a new pixel.
             return False
     return True
 

@@ -23,16 +23,19 @@ class Mirror(NamedTuple):
 
 def mirrors_of(figure: Figure, projection: Projection) -> Iterator[Mirror]:
     """The ways in which the result must be mirrored. The one from left to right, if there is one, comes first."""
-    image, indexes = figure.layers.layer_map, _indexes(projection)
+    layer_map = figure.layers.layer_map
+    indexes = _indexes(projection)  # Mirroring this map gives each pixel of the result the index of the one opposite.
     for axis, mirror in enumerate((projection.columns.mirror, projection.rows.mirror)):
         if mirror:
-            in_source, in_result = mirror
-            yield _mirror(figure, projection, _reflected(image, axis, in_source), _reflected(indexes, axis, in_result))
+            twice_source_middle, twice_result_middle = mirror
+            mirrored_layer_map = _reflected(layer_map, axis, twice_source_middle)
+            partners = _reflected(indexes, axis, twice_result_middle)
+            yield _mirror(figure, projection, mirrored_layer_map, partners)
     # A turned wheel or coin has lost its mirror lines, but it still looks the same after half a turn.
     if projection.turn is not None and np.array_equal(figure.color_ids, np.flip(figure.color_ids)):
         middle = projection.middle_of(figure.layers.drawing.canvas)
         if np.allclose(middle, np.divide(projection.size, 2)):
-            yield _mirror(figure, projection, np.flip(image), np.flip(indexes))
+            yield _mirror(figure, projection, np.flip(layer_map), np.flip(indexes))
 
 
 def _indexes(projection: Projection) -> Ints:
@@ -40,18 +43,21 @@ def _indexes(projection: Projection) -> Ints:
     return np.arange(width * height, dtype=np.int32).reshape(height, width)
 
 
-def _mirror(figure: Figure, projection: Projection, mirrored_image: Ints, partners: Ints) -> Mirror:
-    """`mirrored_image` is the mirrored map of layers. `partners` has the index opposite each result pixel, or -1."""
+def _mirror(figure: Figure, projection: Projection, mirrored_layer_map: Ints, partners: Ints) -> Mirror:
+    """`partners` has, for each pixel of the result, the flat index of the pixel opposite it, or -1."""
     layers = figure.layers
-    color_differs = layers.color_id[mirrored_image] != figure.color_ids
-    shape_differs = (mirrored_image >= 0) != figure.painted
+    color_differs = layers.color_id[mirrored_layer_map] != figure.color_ids
+    shape_differs = (mirrored_layer_map >= 0) != figure.painted
 
-    # Each layer is its own opposite, unless it faces another of its colour. FREE and -1 index the last two entries.
+    # This table gives each layer's opposite, which at first is the layer itself.
+    # FREE is -2 and an empty pixel is -1, so as indexes they select the last two entries, and stay as they are.
     opposite = np.array([*range(len(layers.all)), FREE, -1], np.int32)
     faces_own_color = ~color_differs & figure.painted
-    opposite[layers.layer_map[faces_own_color]] = mirrored_image[faces_own_color]
+    own_layers = layers.layer_map[faces_own_color]
+    faced_layers = mirrored_layer_map[faces_own_color]
+    opposite[own_layers] = faced_layers  # If a layer faces several of its colour, the last one counts.
     # A layer that faces itself anywhere, as the outline does, keeps its name on both sides.
-    facing_themselves = layers.layer_map[faces_own_color & (mirrored_image == layers.layer_map)]
+    facing_themselves = own_layers[own_layers == faced_layers]
     opposite[facing_themselves] = facing_themselves
 
     indexes = _indexes(projection)
