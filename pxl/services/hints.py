@@ -11,13 +11,13 @@ from pxl.diagnostics import Remark
 from pxl.workspace.discovery import escape_glob
 
 
-def command(words: Iterable[str | PurePath]) -> str:
-    """Return a command line of pxl, quoted for the user's shell.
+def command(words: Iterable[str | PurePath], *, program: str = "pxl") -> str:
+    """Return a command line, quoted for the user's shell.
 
     >>> command(["import", PurePath("-a.png"), "--grid", "8x8"])
     'pxl import ./-a.png --grid 8x8'
     """
-    return " ".join(["pxl", *map(_word, words)])
+    return " ".join([program, *map(_word, words)])
 
 
 def _word(word: str | PurePath) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
-from itertools import compress, product
+from itertools import product
 from pathlib import Path
 from posixpath import basename
 from typing import NamedTuple
@@ -26,6 +26,7 @@ _ABOUT_A_WHOLE = {"blank_frame", "frame_size", "missing_partner", "not_adjacent"
 # Accepting these would hide every later change of the same art, and the build would go on using what is stale.
 _NEVER_ACCEPTED = {*ERROR_RULES, "stale_source", "stale_touchup"}
 _SHORT_DIGEST = 6  # The number of hex digits that a baseline keeps of a subject and of a shape.
+_NOT_IN_VERSION_1 = ""  # An entry of version 1 is indexed with this as its subject and as its shape.
 _FIRST_WORD = re.compile(r"[\w#-]+")
 
 
@@ -57,7 +58,7 @@ class Baseline:
         # Each entry is filed under its rule, its subject, and each trait by which its art may be recognised.
         self._index: dict[tuple[str, str, str], list[Entry]] = defaultdict(list)
         for entry in self.entries:
-            subject = "" if entry.is_version_1 else entry.subject
+            subject = _NOT_IN_VERSION_1 if entry.is_version_1 else entry.subject
             for trait in {entry.path, basename(entry.path), entry.content, entry.shape}:
                 self._index[entry.rule, subject, trait].append(entry)
 
@@ -79,39 +80,40 @@ class Baseline:
             entries.append(Entry(name, finding.rule, pixels, subject, content.digest, content.shape, content.corner))
         return entries
 
-    def accepts(self, findings: Sequence[Finding]) -> list[bool]:
-        """Return whether each finding is accepted, and record the entries that accept them in `used`."""
+    def use_entries_for(self, findings: Sequence[Finding]) -> list[Finding]:
+        """Record in `used` the entries that accept any of these findings, and return the accepted findings."""
         groups: dict[tuple[str, str, str], list[Finding]] = defaultdict(list)
         for finding, subject in zip(findings, _subjects(findings)):
             if finding.rule in self._rules:
                 groups[finding.file, finding.rule, subject].append(finding)
         accepted_ids: set[int] = set()
         # These tests say if an entry applies to a file. `_is_own` comes first, so that no file takes another's entries.
-        for applies in (self._is_own, self._is_of_same_art, self._is_of_missing_file, self._is_of_original):
+        for test in (self._is_own, self._is_of_same_art, self._is_of_missing_file, self._is_of_original):
             for (file, rule, subject), group in groups.items():
                 waiting = [finding for finding in group if id(finding) not in accepted_ids]
                 if not waiting:
                     continue
                 name, content = self.name_of(file), self._content(file)
-                entries = self._entries_where(applies, rule, subject, name, content)
+                entries = self._entries_where(test, rule, subject, name, content)
                 for finding, covering in self._covered(waiting, entries, content):
                     accepted_ids.add(id(finding))
-                    if applies != self._is_of_original:  # A swap's use is not recorded, as the entry is its original's.
+                    if test != self._is_of_original:  # A swap only borrows the entries, so it does not use them up.
                         self.used |= dict.fromkeys(covering, name)
-        return [id(finding) in accepted_ids for finding in findings]
+        return [finding for finding in findings if id(finding) in accepted_ids]
 
-    def _entries_where(self, applies: _Test, rule: str, subject: str, name: str, content: _Content) -> list[Entry]:
+    def _entries_where(self, test: _Test, rule: str, subject: str, name: str, content: _Content) -> list[Entry]:
         """Return the entries of a rule and subject that pass a test. The index finds the few that are worth testing."""
-        traits_by_test: dict[_Test, list[str]] = {
-            self._is_own: [name],
-            self._is_of_same_art: [content.digest, content.mirrored_digest],
-            self._is_of_missing_file: [basename(name), content.shape],
-            self._is_of_original: [content.shape, ""],
-        }
-        # An entry of version 1 has "" as its subject and as its shape.
-        index_keys = product([rule], [subject, ""], traits_by_test[applies])
+        if test == self._is_own:
+            traits = [name]
+        elif test == self._is_of_same_art:
+            traits = [content.digest, content.mirrored_digest]
+        elif test == self._is_of_missing_file:
+            traits = [basename(name), content.shape]
+        else:
+            traits = [content.shape, _NOT_IN_VERSION_1]
+        index_keys = product([rule], [subject, _NOT_IN_VERSION_1], traits)
         candidates = (entry for index_key in index_keys for entry in self._index.get(index_key, []))
-        return [entry for entry in candidates if applies(entry, name, content)]
+        return [entry for entry in candidates if test(entry, name, content)]
 
     # Each of these says whether an entry may stand for a finding in the file of this name and content.
 
@@ -137,7 +139,8 @@ class Baseline:
 
     def _is_of_original(self, entry: Entry, name: str, content: _Content) -> bool:
         """Return whether this image is a swap of the entry's image."""
-        may_have_same_shape = entry.is_version_1 or entry.shape == content.shape  # Version 1 did not store shapes.
+        has_accepted_shape = entry.shape == content.shape
+        may_have_same_shape = has_accepted_shape or entry.is_version_1  # Version 1 did not store shapes.
         if not may_have_same_shape or Path(name).suffix.lower() not in IMAGE_SUFFIXES:
             return False
         from pxl.labels.swaps import swap_colors
@@ -145,8 +148,8 @@ class Baseline:
         original = self.root / entry.path
         if self._content(str(original)).shape != content.shape:
             # The original has been redrawn, so colours cannot be compared. Having the accepted shape is then enough,
-            # if the entry stores a shape and marks pixels, and the original still exists.
-            return not entry.is_version_1 and bool(entry.pixels) and self._is_file(entry.path)
+            # if the entry marks pixels and the original still exists.
+            return has_accepted_shape and bool(entry.pixels) and self._is_file(entry.path)
         with suppress(PxlError):
             return bool(swap_colors(self._files.picture(original).frames, self._files.picture(self.root / name).frames))
         return False
@@ -275,7 +278,7 @@ def split_accepted(
         if baseline.damage:
             damage.append(baseline.damage)
         if baseline.entries:
-            accepted += compress(project_findings, baseline.accepts(project_findings))
+            accepted += baseline.use_entries_for(project_findings)
     accepted_ids = set(map(id, accepted))
     not_accepted = [finding for finding in findings if id(finding) not in accepted_ids]
     return damage + not_accepted, accepted

@@ -52,17 +52,18 @@ class Entry(NamedTuple):
 
     def __str__(self) -> str:
         path = _ESCAPED.sub(lambda match: quote(match[0], errors="surrogateescape"), self.path)
-        corners, mask_text = self.box, ""
+        pixel_bounds, mask_text = self.box, ""
         if len(self.pixels) > _MOST_LISTED:
             mask = Mask.of_points(self.pixels)
-            corners = ((mask.box.left, mask.box.top), (mask.box.right - 1, mask.box.bottom - 1))  # Both are inside.
+            pixel_bounds = ((mask.box.left, mask.box.top), (mask.box.right - 1, mask.box.bottom - 1))  # Inclusive.
             mask_text = b64encode(zlib.compress(np.packbits(mask.bits).tobytes())).decode()
         where = ""
-        if corners:
-            where = f" within {_text(corners)}"
+        if pixel_bounds:
+            where = f" within {_text(pixel_bounds)}"
         elif self.pixels:
             where = f" at {_text(self.pixels)}"
-        fields = filter(None, [self.subject, self.content, self.shape, _text([self.corner]), mask_text])
+        art_position = _text([self.corner])
+        fields = filter(None, [self.subject, self.content, self.shape, art_position, mask_text])
         return f"{path}: {self.rule}{where} [{' '.join(fields)}]"
 
 

@@ -37,13 +37,18 @@ Pair = tuple[Path, Path]  # An image, and its source.
 _PAIRS_PER_WORKER = 100
 
 
+def is_companion_map(workspace: Workspace, path: Path) -> bool:
+    return bool(art_with_map(workspace, path))
+
+
 def unmatched_settings(workspace: Workspace, config: Config, files: Sequence[Path]) -> Iterator[Finding]:
     """Compare the settings with `files`, which are all those of the project."""
     files = [path for path in files if not is_label_file(path)]
-    art = [path for path in files if not art_with_map(workspace, path)]  # Companion maps are left out.
+    art = [path for path in files if not is_companion_map(workspace, path)]
     for key, glob in config.unused_globs(files):
         table = config.get("artwork", key)
-        is_demand = any(setting in _DEMANDS for setting in table) and not table.get("inferred")
+        is_guessed = table.get("inferred")  # pxl guessed such a table from the art, so nobody demanded it.
+        is_demand = any(setting in _DEMANDS for setting in table) and not is_guessed
         message = f"in [artwork], {quoted(glob)} names no image"
         advice = "rename it with its art, or delete it"
         span = config.span_of("artwork", key)
@@ -72,7 +77,9 @@ def unused_label_files(workspace: Workspace, paths: Iterable[Path]) -> Iterator[
         if any(map(workspace.files.is_file, listed_images)) or label_files.swaps_of(path):
             continue
         with suppress(PxlError):  # A damaged label file gets its own finding.
-            if not workspace.characters(ImageOptions()).labelled_by(label_files.open(path)).images:
+            character = workspace.characters(ImageOptions()).labelled_by(label_files.open(path))
+            renamed_images = character.images  # All the listed images are gone, so these have other names.
+            if not renamed_images:
                 message = "none of the images that this file labels exists"
                 yield Finding("missing_art", Span.of_file(path), message, "move it to them, or delete it", is_note=True)
 
@@ -87,8 +94,10 @@ def _unmatched_companions(workspace: Workspace, config: Config, art: Sequence[Pa
         if not companion.mask:
             continue
         tokens: set[str] = set()
-        for path in art:
-            if companion.table.takes(path, config) and tables_taking(path, config):  # Art that is not built is skipped.
+        art_of_companion = (path for path in art if companion.table.takes(path, config))
+        for path in art_of_companion:
+            is_built = bool(tables_taking(path, config))
+            if is_built:
                 with suppress(PxlError):  # The file gets its own finding.
                     for drawing in load(workspace, path).drawings:
                         tokens.update(token.name for token in drawing.tokens)
@@ -102,7 +111,8 @@ def misfit_maps(workspace: Workspace, paths: Iterable[Path]) -> Iterator[Finding
     art: list[Path] = []
     for path in paths:
         if workspace.config(path).get("companions"):
-            art += art_with_map(workspace, path) or [path]  # A map is replaced by the art that it belongs to.
+            owners_of_map = art_with_map(workspace, path)  # This is empty unless the path is a companion map.
+            art += owners_of_map or [path]
     for art_input in join_sequences(workspace, map(Input, dict.fromkeys(art))):
         from pxl.services.build.companions import read_companions, read_maps
 
@@ -211,7 +221,7 @@ def name_clashes(workspace: Workspace, config: Config, checked: Sequence[Path]) 
                 distinct_assets = {_asset_id(path, source_bases) for path in group}
                 if len(distinct_assets) > 1:
                     alike.update(group)
-        suspects = [path for path in alike if table.takes(path, config) and not art_with_map(workspace, path)]
+        suspects = [path for path in alike if table.takes(path, config) and not is_companion_map(workspace, path)]
         if len(suspects) > 1:
             with suppress(PxlError):  # The settings and the art get their own findings.
                 yield from _clashes(workspace, config, table, sorted(suspects, key=json_path))
@@ -268,11 +278,12 @@ def _clashes(workspace: Workspace, config: Config, table: SourceTable, paths: Se
 
 def stale_sources(workspace: Workspace, paths: Iterable[Path], jobs: int | None) -> Iterator[Finding]:
     """Compare each of these images with the source beside it, and each of these sources with its images."""
-    pairs_by_file_in = cache(partial(_pairs_by_file, workspace))
+    scan_folder = cache(lambda folder: _pairs_by_file(workspace, folder))
     pairs: list[Pair] = []
     for path in paths:
         if workspace.config(path).root:  # A file outside any project is never built.
-            pairs += pairs_by_file_in(os.path.dirname(path)).get(path, [])
+            pairs_by_file = scan_folder(os.path.dirname(path))
+            pairs += pairs_by_file.get(path, [])
     pairs = list(dict.fromkeys(pairs))
     findings = parallel_map(partial(_stale_source, workspace), pairs, jobs, items_per_worker=_PAIRS_PER_WORKER)
     return filter(None, findings)

@@ -93,11 +93,11 @@ def _since(repository: Repository, since: str) -> Change:
         else:
             raise UsageError(f"git knows no commit {quoted(since)}", "--since")
         return change
-    base = repository.merge_base(commit)
-    if not base:
+    branch_point = repository.merge_base(commit)
+    if not branch_point:  # The files are then compared with `since` itself, so its own later changes show too.
         text = f"this clone does not show where it left {quoted(since)}, so changes made there count too"
         change.remarks.append(Remark(text, "warning"))
-    change.base = base or commit
+    change.base = branch_point or commit
     added = [Difference(_ADDED, path=name, old_path=name, old_blob=None) for name in _untracked(repository)]
     _record_differences(change, repository, [*repository.differences(change.base, staged=False), *added])
     return change

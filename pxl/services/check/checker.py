@@ -25,6 +25,7 @@ from pxl.services.check.baseline import split_accepted
 from pxl.services.check.baseline_file import BASELINE_NAME
 from pxl.services.check.build_faults import (
     broken_animations,
+    is_companion_map,
     misfit_maps,
     name_clashes,
     stale_sources,
@@ -41,7 +42,6 @@ from pxl.workspace.discovery import Input, RealPaths, is_label_file, is_touchup
 from pxl.workspace.files import Unsaved
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import IN_MEMORY
-from pxl.workspace.maps import art_with_map
 from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workers import parallel_map
 from pxl.workspace.workspace import Workspace
@@ -192,8 +192,7 @@ def check_paths(
     for root in roots:
         report.findings += _check_settings(checker, root, included, against_all_art=root in scope.whole_roots)
 
-    # A companion map, such as a normal map, is not checked as art.
-    inputs = [file for file in scope.inputs if not art_with_map(workspace, file.path)]
+    inputs = [file for file in scope.inputs if not is_companion_map(workspace, file.path)]
     files = checker.files_to_check([file for file in inputs if not is_touchup(file.path)], report.data)
     real_path = RealPaths()  # This is a faster os.path.realpath.
     for path in files:

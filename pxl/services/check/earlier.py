@@ -54,6 +54,7 @@ class Earlier:
             if sibling.suffix == path.suffix and subject_words(sibling.stem) == subject_words(path.stem):
                 with suppress(PxlError):
                     if data := self._change.old_content(sibling):
+                        # The sibling's data is read under this file's path, so that this file's settings cut it.
                         frames += self._reader.read_version(path, data).sprites
         return frames
 
@@ -115,8 +116,9 @@ class Earlier:
         old_sprite = self._sprites.get((sprite.frame, sprite.origin))
         if not old_sprite or np.array_equal(old_sprite.pixels, sprite.pixels):
             return findings
-        original = sprite.original if sprite.size == old_sprite.size else None  # It was chosen to fit the new size.
-        old_findings = selection.check_pixels(replace(sprite, pixels=old_sprite.pixels, original=original))
+        # A swap's frame is checked against a frame of the original character, which must be of the same size.
+        swap_original = sprite.original if sprite.size == old_sprite.size else None
+        old_findings = selection.check_pixels(replace(sprite, pixels=old_sprite.pixels, original=swap_original))
 
         def is_new(finding: Finding) -> bool:
             return _is_new_since(finding, sprite, old_sprite, old_findings) and not self._had_flaw(finding, sprite)

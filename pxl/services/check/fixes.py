@@ -26,13 +26,14 @@ class Mended(NamedTuple):
 
 def fix_findings(workspace: Workspace, findings: Iterable[Finding]) -> Report[list[Mended]]:
     """Return an output for each file that has fixes. A file that cannot be fixed safely gets a remark instead."""
-    report = Report(list[Mended]())
+    report: Report[list[Mended]] = Report([])
     by_real_path: dict[str, dict[object, Finding]] = {}
     for finding in findings:
         if finding.fix and workspace.files.is_file(finding.file):
-            # A file that was reached by several links has each finding several times, and only the first is kept.
+            # Symbolic links may give a file several paths, and each path repeats its findings.
             by_fix = by_real_path.setdefault(os.path.realpath(finding.file), {})
-            by_fix.setdefault((finding.frame, finding.fix), finding)
+            if (finding.frame, finding.fix) not in by_fix:
+                by_fix[finding.frame, finding.fix] = finding
     for by_fix in by_real_path.values():
         file_findings = list(by_fix.values())
         path = Path(file_findings[0].file)

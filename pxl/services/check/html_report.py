@@ -126,7 +126,8 @@ def _frames(workspace: Workspace, file: str, sprite: str | None) -> Sequence[Pix
 def _figures(workspace: Workspace, finding: Finding) -> str:
     """Return a figure of the finding's surroundings, and a second one with its fix if it has one."""
     is_in_source = bool(finding.span.source.text)
-    frames = _frames(workspace, finding.file, finding.sprite if is_in_source else None)
+    sprite = finding.sprite if is_in_source else None  # An image is read whole, so its sprites share one cached result.
+    frames = _frames(workspace, finding.file, sprite)
     number = finding.frame or 0
     if number >= len(frames):
         return ""

@@ -76,7 +76,7 @@ class ImageFile:
         layout = self.image.layout
         # `layout.stated` is the file that describes a sheet. Aseprite's JSON makes all cells one unnamed animation.
         unnamed_clips = [clip for clip in layout.stated.clips if not clip.name] if layout.stated else []
-        is_one_animation = layout.grid and unnamed_clips
+        is_one_animation = bool(layout.grid and unnamed_clips)  # Cells that form no grid may be unrelated sprites.
         if layout.grid and not layout.stated:
             yield from self._rows(grid_cells(layout.grid, *layout.size))
         elif layout.cells and not is_one_animation:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from pxl.diagnostics import Finding, PxlError, Remark, quoted
 from pxl.language.sprites import SpriteDef
@@ -21,6 +22,16 @@ from pxl.workspace.loader import NamedPictures, pictures
 _SHAPE_RULES = frozenset({"empty_region", "out_of_canvas", "open_boundary", "stray_pixel", "unchecked"})
 
 
+class PalettePlace(NamedTuple):
+    defining_file: str
+    offset: int
+
+
+class PaletteUse(NamedTuple):
+    palette: Palette
+    drawn_tokens: set[str]
+
+
 @dataclass
 class Checked:
     """What a check has looked at."""
@@ -32,8 +43,7 @@ class Checked:
     excluded: int = 0  # The number of images that the project excludes.
     accepted: list[Finding] = field(default_factory=list)  # Left out of the report, as a baseline holds them.
     repeats: list[Finding] = field(default_factory=list)  # Left out, as another finding reports the same mistake.
-    # Each palette with the tokens drawn in it, for the rule `unused_token`. The key is its file and its offset there.
-    usage: dict[tuple[str, int], tuple[Palette, set[str]]] = field(default_factory=dict)
+    usage: dict[PalettePlace, PaletteUse] = field(default_factory=dict)  # The rule `unused_token` reads this.
 
     def add(self, other: "Checked") -> None:
         self.files += other.files
@@ -45,9 +55,9 @@ class Checked:
             self.add_usage(palette, drawn)
 
     def add_usage(self, palette: Palette, drawn: Iterable[str]) -> None:
-        position = (palette.span.source.name, palette.span.start)
-        _, all_drawn = self.usage.setdefault(position, (palette, set()))
-        all_drawn.update(drawn)
+        place = PalettePlace(palette.span.source.name, palette.span.start)
+        use = self.usage.setdefault(place, PaletteUse(palette, drawn_tokens=set()))
+        use.drawn_tokens.update(drawn)
 
 
 def distinct_findings(findings: Iterable[Finding]) -> list[Finding]:
@@ -110,8 +120,9 @@ class Inspection:
             self._check_own_palette(untransformed, drawn.palette)
             self.check_drawing(untransformed)
         else:
-            relationships = 0 if drawn.palette is NO_PALETTE else len(drawn.drawing.relationships)
-            self._count(drawn.drawing, relationships)
+            # A composition has no palette of its own, so it has no relationships of its own to count.
+            relationship_count = 0 if drawn.palette is NO_PALETTE else len(drawn.drawing.relationships)
+            self._count(drawn.drawing, relationship_count)
         if drawn.made_from:
             self._check_derived(drawn.made_from, drawn.drawing)
         return drawn.drawing

@@ -58,18 +58,19 @@ def named_scope(workspace: Workspace, paths: Sequence[Path], findings: list[Find
     whole_roots = [root for root in roots if os.path.abspath(root) in named_folders]
 
     dependents = list(_labelled_by(workspace, [file.path for file in inputs if file.is_named]))
-    given = set(map(os.path.abspath, paths))
+    absolute_arguments = set(map(os.path.abspath, paths))
     has_settings = any(path.name in (FILE_NAME, BASELINE_NAME) for path in found)
     for root in roots:
-        if os.path.abspath(root) in given:  # All of this project's files are among the inputs already.
+        if os.path.abspath(root) in absolute_arguments:  # All of this project's files are among the inputs already.
             continue
         if has_settings:
             dependents += project_files(workspace, root)
         else:
             dependents += _files_using(workspace, root, [*found, *dependents])
-    known = set(map(os.path.abspath, found))
-    by_absolute_path = {os.path.abspath(path): path for path in dependents}
-    extra = [Input(path, is_named=False) for absolute, path in by_absolute_path.items() if absolute not in known]
+    extra_paths = {os.path.abspath(path): path for path in dependents}
+    for path in found:
+        extra_paths.pop(os.path.abspath(path), None)
+    extra = [Input(path, is_named=False) for path in extra_paths.values()]
     return Scope([*inputs, *extra], roots, whole_roots)
 
 
@@ -104,7 +105,7 @@ def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, f
         if target in affected_paths or target.startswith(affected_prefixes):
             inputs.append(file)
     inputs += _affected_touchups(workspace, whole.inputs, changed, deleted)
-    # Adding or repainting an image cannot make a setting match nothing.
+    # If images were only added or repainted, each setting still matches its art, so that check is skipped.
     only_images_were_saved = not deleted and all(path.suffix.lower() in IMAGE_SUFFIXES for path in changed)
     return Scope(inputs, roots, whole_roots=[] if only_images_were_saved else roots)
 
@@ -194,7 +195,8 @@ def _labelled_by(workspace: Workspace, paths: Sequence[Path]) -> Iterator[Path]:
 
     # A swap lies in its original's folder, or in a folder beside it.
     folders = {os.path.abspath(path.parent): path.parent for path in sorted(label_files)}
-    for parent in dict.fromkeys(map(folder_above, folders.values())):
+    parents = [folder_above(folder) for folder in folders.values()]
+    for parent in dict.fromkeys(parents):
         with suppress(OSError):
             subfolders, _ = files.entries(parent)
             for name in subfolders:
@@ -226,8 +228,9 @@ def _no_longer_accepted(workspace: Workspace, baseline: Path, change: Change) ->
     if not workspace.files.is_file(baseline):
         return project_files(workspace, root)
     with suppress(PxlError):  # A baseline that cannot be read gets its own finding.
-        old_files = Unsaved({baseline: change.old_content(baseline) or b""})  # A new baseline was empty before.
-        before, _ = read_baseline(root, old_files)
+        old_content = change.old_content(baseline) or b""  # A new baseline was empty before.
+        files_with_old_baseline = Unsaved({baseline: old_content})
+        before, _ = read_baseline(root, files_with_old_baseline)
         after, _ = read_baseline(root, workspace.files)
         paths = [root / entry.path for entry in set(before) - set(after)]
         return paths if all(map(workspace.files.is_file, paths)) else project_files(workspace, root)

@@ -125,7 +125,8 @@ def next_steps(
     if is_index_temporary:
         flags = ["--since", "HEAD", *(flag for flag in flags if flag != "--staged")]
     files = list(dict.fromkeys(Path(finding.file) for finding in [*fixable, *acceptable]))
-    git_picks_files = checker.change and not is_index_temporary
+    # With --staged or --since, git picks the files. It cannot pick the same ones again once its index is gone.
+    git_picks_files = checker.change is not None and not is_index_temporary
     are_too_many = len(files) > max(_MOST_FILES_IN_COMMAND, len(paths))
     names_settings = any(file.name == FILE_NAME for file in files)  # Naming pxl.toml would check the whole project.
     if git_picks_files or are_too_many or names_settings:
@@ -143,8 +144,8 @@ def next_steps(
         yield "Then name the baseline in the commit too", f"git commit FILES {BASELINE_NAME}"
     are_outputs_staged = isinstance(checker.workspace.files, Staged)
     if report.outputs and not are_outputs_staged and repository_root(report.outputs[0].path.parent):
-        staging = command(["add", *(output.path for output in report.outputs)])
-        yield "A hook sees only what is staged, so next", "git" + staging.removeprefix("pxl")
+        written = [output.path for output in report.outputs]
+        yield "A hook sees only what is staged, so next", command(["add", *written], program="git")
 
 
 def _should_offer_to_accept(finding: Finding, checker: Checker) -> bool:
@@ -165,9 +166,9 @@ def can_accept(workspace: Workspace, finding: Finding) -> bool:
 
 def accept_findings(workspace: Workspace, findings: Sequence[Finding]) -> Report[None]:
     """Return the changes to palettes and baselines that accept just these findings."""
-    report = Report(None, is_one_whole=True)
-    for_baseline = _add_colors(workspace, findings, ImageOptions(), report)
-    for root, project_findings in by_project(for_baseline, workspace).items():
+    report = Report(None, is_one_whole=True)  # Either all its outputs are written, or none is.
+    remaining_findings = _accept_into_palettes(workspace, findings, ImageOptions(), report=report)
+    for root, project_findings in by_project(remaining_findings, workspace).items():
         with report.catching(root / BASELINE_NAME):
             baseline = Baseline(root, workspace.files)
             entries = [*baseline.entries, *baseline.entries_for(project_findings)]
@@ -179,7 +180,7 @@ def _accept_broken_sequences(workspace: Workspace, findings: Sequence[Finding]) 
     """Set `sequence = false` in the settings for numbered files that do not make an animation."""
     from pxl.workspace.settings_edits import with_tables
 
-    report = Report(None, is_one_whole=True)
+    report = Report(None, is_one_whole=True)  # Either all its outputs are written, or none is.
     texts: dict[Path, str] = {}
     for finding in filter(is_broken_sequence, findings):
         settings = workspace.config(Path(finding.file)).source  # This has the name and the text of pxl.toml.
@@ -196,15 +197,18 @@ def _accept_broken_sequences(workspace: Workspace, findings: Sequence[Finding]) 
 def _accept_paths(checker: Checker, paths: Sequence[Path], checked: Report[Checked], run: Run) -> Report[None]:
     """Accept everything that the check of these paths found, and drop their baseline entries that match nothing."""
     workspace = checker.workspace
-    roots = {workspace.config(path / FILE_NAME if workspace.files.is_folder(path) else path).root for path in paths}
+    # Settings are looked up for a file, so a folder is replaced by the pxl.toml that it may hold.
+    file_paths = [path / FILE_NAME if workspace.files.is_folder(path) else path for path in paths]
+    roots = {workspace.config(path).root for path in file_paths}
     are_outside_projects = roots == {None}
     if are_outside_projects and not by_project([*checked.findings, *checked.data.accepted], workspace):
         raise UsageError(f"a baseline belongs to a project, and there is no {FILE_NAME}; run pxl init", "--accept")
-    if any(finding.file.endswith(FILE_NAME) and not can_accept(workspace, finding) for finding in checked.findings):
-        # With broken settings nothing was checked, so every entry would seem unused.
+    settings_findings = [finding for finding in checked.findings if finding.file.endswith(FILE_NAME)]
+    are_settings_broken = any(not can_accept(workspace, finding) for finding in settings_findings)
+    if are_settings_broken:  # Nothing was checked, so every entry would seem unused.
         return Report(None, findings=checked.findings, stopped=True)
-    report = Report(None, is_one_whole=True)
-    _add_colors(workspace, _findings_to_settle(checked.findings, checker), options=checker.images, report=report)
+    report = Report(None, is_one_whole=True)  # Either all its outputs are written, or none is.
+    _accept_into_palettes(workspace, _findings_to_settle(checked.findings, checker), checker.images, report=report)
     if report.outputs:  # A larger palette can change how an image is read, so check again with it.
         files = Unsaved({output.path: output.data for output in report.outputs}, workspace.files)
         with_new_colors = replace(checker, workspace=workspace.with_files(files))
@@ -243,11 +247,13 @@ def _renew_baseline(
         file = baseline.root / entry.path
         if checker.change or str(file) in failed_files:  # Neither a check of a change nor a failed check is complete.
             return False
-        # A file that is gone may have moved anywhere in the project, so only a check of all of it counts.
-        is_in_paths = checker.workspace.files.is_file(file) and any(is_inside(file, path) for path in paths)
-        return (is_whole_project or is_in_paths) and entry.rule in RULES and selection.is_on(entry.rule)
+        was_file_read = checker.workspace.files.is_file(file) and any(is_inside(file, path) for path in paths)
+        # A file that is gone may have moved anywhere, so only a check of the whole project covers it.
+        was_file_covered = was_file_read or is_whole_project
+        return was_file_covered and entry.rule in RULES and selection.is_on(entry.rule)
 
-    new_count = baseline.accepts(findings).count(False)  # This also fills `baseline.used`.
+    already_accepted = baseline.use_entries_for(findings)
+    new_count = len(findings) - len(already_accepted)
     kept = [entry for entry in baseline.entries if entry not in baseline.used and not was_checked(entry)]
     _add_baseline_output(baseline, [*kept, *baseline.entries_for(findings)], new_count, report)
 
@@ -262,7 +268,7 @@ def _add_baseline_output(baseline: Baseline, entries: list[Entry], added: int, r
         report.outputs.append(Output(path, baseline.encoded(entries), "the baseline", replaces_source=True))
 
 
-def _add_colors(
+def _accept_into_palettes(
     workspace: Workspace, findings: Sequence[Finding], options: ImageOptions, report: Report[None]
 ) -> list[Finding]:
     """Add the colours of `off_palette` findings to their palettes. Return the findings that are left to accept."""
@@ -292,7 +298,7 @@ def _palette_with_colors_of(
     used, _ = index_colors(read_frames(image, workspace.files, options, hints=False).frames)
     lacking = [color for color in used if color not in palette.colors.values()]
     if len(lacking) > _MOST_NEW_COLORS:
-        raise PxlError(f"there are more than {_MOST_NEW_COLORS}")  # `_add_colors` puts this into a longer sentence.
+        raise PxlError(f"there are more than {_MOST_NEW_COLORS}")  # The caller puts this into a longer sentence.
     reported_colors = {hex_color for finding in findings for hex_color in finding.about}
     lacking = [color for color in lacking if to_hex(color) in reported_colors]
     if not lacking:

@@ -119,7 +119,9 @@ class _Swap:
         if target.suffix.lower() in LAYERED_SUFFIXES:
             words.append("--force")  # Without this flag, pxl does not overwrite a file with layers.
         advice = f"if this is the newer of the two, run `{command(words)}`"
-        about = (json_path(os.path.relpath(target, image.parent)),)
+        # A baseline recognises the note by `about`, so that path is spelled the same on every machine.
+        portable_target = json_path(os.path.relpath(target, image.parent))
+        about = (portable_target,)
         points = pixels_of(where)
         return Finding("stale_swap", Span.of_file(image), message, advice, is_note=True, pixels=points, about=about)
 

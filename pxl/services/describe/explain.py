@@ -48,7 +48,7 @@ def explain_file(
     workspace: Workspace, path: Path, images: ImageOptions, name: str | None, sprite: str | None
 ) -> Report[list[Object]]:
     """Return the objects called `name`, or the picture called `sprite`. If both are None, return all the objects."""
-    report = Report(list[Object]())
+    report: Report[list[Object]] = Report([])
     with report.catching(path):
         asset, nodes = load_with_nodes(workspace, path, images, analyze=True)
         report.findings += asset.findings

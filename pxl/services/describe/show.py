@@ -185,7 +185,8 @@ def view_pictures(views: Sequence[View], destination: Destination, *, roles: boo
 
 def _view(file: Input, asset: Asset, choice: Choice) -> View:
     if choice.wants_animation:
-        matching = [animation for animation in asset.animations if choice.animation in (None, animation.name)]
+        wanted_name = choice.animation
+        matching = [animation for animation in asset.animations if wanted_name is None or animation.name == wanted_name]
         if not matching:
             return View(file)
         animation = matching[0]

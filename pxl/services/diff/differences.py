@@ -47,8 +47,9 @@ def compare(old: Version, new: Version, sprite: str | None = None) -> list[Diffe
     found = list(_palettes(old, new)) if _are_sources(old, new) and sprite is None else []
     # A picture does not repeat the changes of tokens and roles that its palette reports.
     palette_changes = {change for difference in found for change in difference.changes}
-    have_given_palettes = all(side.asset.origins.given for side in (old, new) if side.asset.drawings)
-    has_tokens = _are_sources(old, new) or have_given_palettes
+    # An image has named tokens only if the user gave it a palette. A version with no drawings needs none.
+    given_palettes = [side.asset.origins.given for side in (old, new) if side.asset.drawings]
+    has_tokens = _are_sources(old, new) or all(given_palettes)
     for before, after in pairs:
         difference = _picture(old, new, before, after, has_tokens)
         if before and after:
@@ -62,24 +63,27 @@ def compare(old: Version, new: Version, sprite: str | None = None) -> list[Diffe
     return found
 
 
-def _picture(old: Version, new: Version, before: Drawing | None, after: Drawing | None, has_tokens: bool) -> Difference:
+def _picture(
+    old: Version, new: Version, old_drawing: Drawing | None, new_drawing: Drawing | None, has_tokens: bool
+) -> Difference:
     """Compare two drawings, one from each version. Without `has_tokens`, only their colours count."""
-    present = [drawing for drawing in (before, after) if drawing]
-    from_source = [drawing for drawing, side in ((before, old), (after, new)) if drawing and not side.is_image]
+    present = [drawing for drawing in (old_drawing, new_drawing) if drawing]
+    sides = [(old, old_drawing), (new, new_drawing)]
+    from_source = [drawing for version, drawing in sides if drawing and not version.is_image]
     preferred = from_source or present
     name = preferred[-1].name  # Of two names, the newer is shown.
     # An image has no origin or boxes, so those are not compared with a source's.
     has_metadata = old.is_image == new.is_image
-    old_facts = _drawing_facts(before, has_tokens, has_metadata)
-    new_facts = _drawing_facts(after, has_tokens, has_metadata)
+    old_facts = _drawing_facts(old_drawing, has_tokens, has_metadata)
+    new_facts = _drawing_facts(new_drawing, has_tokens, has_metadata)
     changes = _changes(old_facts, new_facts)
-    if not before or not after:  # Of an added or removed picture, only its size and its faults are worth listing.
+    if not old_drawing or not new_drawing:  # An added or removed picture lists only its size and its faults.
         changes = [change for change in changes if change.what == "size" or change.new == "broken"]
-    elif _are_sources(old, new) and before.name != after.name:
-        changes.insert(0, FactChange("name", name=None, old=before.name, new=after.name))
-    pixels = compare_pixels(before, after, color_names=None if has_tokens else _color_names(from_source))
+    elif _are_sources(old, new) and old_drawing.name != new_drawing.name:
+        changes.insert(0, FactChange("name", name=None, old=old_drawing.name, new=new_drawing.name))
+    pixels = compare_pixels(old_drawing, new_drawing, color_names=None if has_tokens else _color_names(from_source))
     kind = picture_kind(name, new.nodes, old.nodes)
-    return Difference(kind, name, _status(before, after), changes, pixels if pixels.total else None)
+    return Difference(kind, name, _status(old_drawing, new_drawing), changes, pixels if pixels.total else None)
 
 
 def _color_names(drawings: Iterable[Drawing]) -> dict[RGBA, str]:
@@ -157,8 +161,7 @@ def _drawing_facts(drawing: Drawing | None, has_tokens: bool, has_metadata: bool
     if not has_tokens:
         return facts | {("color", to_hex(token.color, always_alpha=True)): "used" for token in shown_tokens(drawing)}
     tokens = [token for token in drawing.tokens if token.color[3] > 0]
-    # A named palette is compared as an object of its own. An unnamed one is compared here, with its unused tokens.
-    if drawing.palette.name:
+    if drawing.palette.name:  # A named palette is also compared by itself, so only its drawn tokens count here.
         drawn = set(drawing.drawn)
         tokens = [token for token in tokens if token.name in drawn]
     facts |= _token_facts(tokens)
@@ -183,7 +186,7 @@ def _animation_facts(animation: Animation | None, has_names: bool, has_tags: boo
 
 def _animations(old: Version, new: Version) -> Iterator[Difference]:
     has_names = _are_sources(old, new)  # The frames of an image have no names of their own.
-    has_tags = old.is_image == new.is_image
+    has_tags = old.is_image == new.is_image  # An image need not keep a source's tags, so such a pair ignores them.
     for name, before, after in _paired_animations(old, new):
         changes = _changes(_animation_facts(before, has_names, has_tags), _animation_facts(after, has_names, has_tags))
         difference = Difference("animation", name, _status(before, after), changes)
@@ -202,7 +205,9 @@ def _paired_animations(old: Version, new: Version) -> list[tuple[str, Animation 
     if len(old_animations) == len(new_animations) == 1:  # Sole animations are paired even if their names differ.
         before, after = old.asset.animations[0], new.asset.animations[0]
         return [(before.name if old.has_source else after.name, before, after)]
-    if old.has_source or new.has_source:  # An image is not expected to hold all the animations of a source.
+    # One side is an image. The other is a source, an image, or a missing file.
+    is_image_against_source = old.has_source or new.has_source
+    if is_image_against_source:  # An image is not expected to hold all the animations of a source.
         return [(name, before, after) for name, before, after in pairs if before and after]
     return pairs
 

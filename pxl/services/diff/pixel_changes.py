@@ -104,7 +104,10 @@ def compare_pixels(
         for name, color, _ in drawing.tokens:
             if color_names is not None:
                 name = color_names.get(color) or to_hex(color)
-            indexes.append(shared_indexes.setdefault(Token(name, color), len(shared_indexes)))
+            token = Token(name, color)
+            if token not in shared_indexes:
+                shared_indexes[token] = len(shared_indexes)
+            indexes.append(shared_indexes[token])
         lookup = np.array([*indexes, -1], np.int32)  # An empty pixel is -1, and so looks up the last entry.
         token_map[drawing.canvas.slices] = lookup[drawing.token_map]
     return PixelChanges(list(shared_indexes), old_map, new_map)

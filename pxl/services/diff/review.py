@@ -187,6 +187,7 @@ def _art_paths(now: Workspace, change: Change, paths: Sequence[Path]) -> list[Pa
     else:
         affected = [file.path for file in changed_scope(now, paths, change, findings=[]).inputs]
         changed = set(map(os.path.realpath, change.paths))
+        # A source is drawn from the files that it uses, but an image keeps its pixels unless its own file changed.
         found = [path for path in affected if is_source(path) or os.path.realpath(path) in changed]
         found += described_sheets(now, affected, change.paths)
         found += [path for path in _changed_within(change, paths) if not now.files.is_file(path)]  # Deleted files.
@@ -342,7 +343,8 @@ def _frame_sentences(character: CharacterChange) -> Iterator[Sentence]:
     removed = [old for _, old, new in all_frames if old and not new]
     # If the character is one frame with the same name, the sentences need not name that frame.
     is_one_file = len(files) == 1 and files[0].path.stem == character.name
-    is_one_frame = is_one_file and all(len(file.new.asset.drawings) == 1 for file in compared if file.new)
+    sole_version = files[0].new if is_one_file else None
+    is_one_frame = sole_version is not None and len(sole_version.asset.drawings) == 1
     yield from sentences(redrawn, removed, names_frames=not is_one_frame)
     added_names = [name for name, old, _ in compared_frames if not old]
     removed_names = [name for name, _, new in compared_frames if not new]

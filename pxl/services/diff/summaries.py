@@ -25,6 +25,7 @@ _CAPTION_LENGTH = 64
 _LONGEST_VALUE = 200
 # These values only say that a thing exists. They are not printed, because the + or - before the line says that.
 _MERELY_THERE = ("declared", "used")
+_HOLDS = {"holds": True, "broken": False, "declared": None}  # Only a drawing shows if a declared relationship holds.
 # The JSON key for the value of each kind of change, where it is not the kind itself.
 _VALUE_KEYS = {"token": "color", "role": "roles", "frames": "names", "redrawn_frames": "indexes"}
 
@@ -120,8 +121,7 @@ def _change_data(change: FactChange) -> dict[str, Any]:
 def _side_data(change: FactChange, value: Any) -> dict[str, Any]:
     """Return the old or new value of a change as a JSON object, so that `old` and `new` always have one type."""
     if isinstance(change.name, Relationship):
-        holds = None if value == "declared" else value == "holds"  # A palette only declares it, so that is unknown.
-        return describe_link(change.name, holds)
+        return describe_link(change.name, _HOLDS[value])
     if change.what == "color":
         return {"color": change.name}
     if change.what == "field":

@@ -98,6 +98,7 @@ def _with_source(image: Asset, source: Asset, sprite: str | None) -> list[Pair]:
     animations = [animation for animation in source.animations if animation.name in names] or source.animations
     if len(pictures) > 1 and len(animations) == 1:
         frames = [frame.drawing for frame in animations[0].frames]
+        # An animated image is this animation even with frames added or removed. A sheet may hold other sprites.
         if image.animations or len(frames) == len(pictures):
             return list(zip_longest(pictures, frames))
     if any(picture.name in sprites for picture in pictures):  # `pxl import` names sprites like cells: "stem-1".

@@ -28,6 +28,8 @@ _NEARLY_ALL = 0.85
 _SMALL_SHIFTS = range(-2, 3)  # These are up to two pixels either way.
 _MOST_SWATCHES = 6
 _MOST_NAMED = 3
+# These words end in a comma, because " in" and the names of the frames usually follow them.
+_ONLY_RENUMBERED = "earlier art was renumbered or copied, with nothing redrawn,"
 _PLURALS = {"eye": "eyes", "legs": "legs", "shoes": "shoes"}  # These parts are spoken of in the plural.
 
 
@@ -55,7 +57,7 @@ def sentences(
     events = []
     for name, old, new in pairs:
         if look_key(new.pixels) in old_looks:
-            events.append((name, _Event("earlier art was renumbered or copied, with nothing redrawn,")))
+            events.append((name, _Event(_ONLY_RENUMBERED)))
         else:
             events += [(name, event) for event in _frame_events(old, new)]
     retouches = [event for _, event in events if event.is_retouch]

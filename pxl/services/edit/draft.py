@@ -61,29 +61,30 @@ class Draft:
         self._drawn: dict[Object, Drawn] = {}
         self._spellings: dict[str, Path] = {}
         self._editors: dict[Path, Editor] = {}
-        self._palettes: dict[Object, list[Object]] = {}
+        self._palettes: dict[Object, list[Object]] = {}  # This caches the results of `palettes_of`.
         self._last_parsed: dict[Path, Syntax] = {}
 
-    def unique_path(self, path: Path) -> Path:
+    def first_spelling(self, path: Path) -> Path:
         """Return the first path by which this file was named, so that one file is never taken for two."""
         return self._spellings.setdefault(os.path.realpath(path), path)
 
     def gather(self, paths: Sequence[Path]) -> None:
         """Set `self.paths` to these source files, and to all that use them or are used by them, even indirectly."""
         first = paths[0]
+        is_given_as_absolute = bool(first.drive or first.root)
         groups = []  # Each group is a file and the files that it needs.
         for path in dict.fromkeys([*paths, *self._sources_near(first)]):
-            self.unique_path(path)  # This records how the path is spelled.
+            self.first_spelling(path)  # This records the spelling, if the file is new to the draft.
             groups.append({os.path.realpath(path), *self.workspace.index(path).dependencies(path)})
         for real_path in sorted(_connected(set(map(os.path.realpath, paths)), groups)):
-            # The path is made relative, unless the first path was given as an absolute one.
-            path = self.unique_path(Path(real_path) if first.anchor else path_from(Path(), real_path))
+            path = Path(real_path) if is_given_as_absolute else path_from(Path(os.curdir), real_path)
+            path = self.first_spelling(path)
             if is_source(path):
                 self.paths.append(path)
 
     def _sources_near(self, path: Path) -> Iterable[Path]:
         """Return the sources of the file's project, or else of the current folder, or else of the file's folder."""
-        is_below_current_folder = not path.anchor and ".." not in path.parts
+        is_below_current_folder = not path.drive and not path.root and ".." not in path.parts
         top = self.workspace.config(path).root or (Path() if is_below_current_folder else path.parent)
         # Label files never use each other's palettes. So if this one has its own, other label files can be skipped.
         has_own_palette = is_label_file(path) and self.module(path).document.palettes
@@ -137,13 +138,13 @@ class Draft:
             if is_source(target.module.path):
                 possible_kinds = _KINDS_BY_REFERENCE.get(reference.kind, [reference.kind])
                 kind = next(kind for kind in possible_kinds if (kind, target.name) in document.nodes)
-                objects.append(Object(self.unique_path(target.module.path), kind, target.name))
+                objects.append(Object(self.first_spelling(target.module.path), kind, target.name))
                 continue
             # An imported image has no objects to edit, but its palette may be written in a source file.
             for palette in document.palettes.values():
                 palette_file = Path(palette.span.source.name)
                 if is_source(palette_file):
-                    objects.append(Object(self.unique_path(palette_file), "palette", palette.name))
+                    objects.append(Object(self.first_spelling(palette_file), "palette", palette.name))
         return objects
 
     def palettes_of(self, item: Object) -> list[Object]:
@@ -160,8 +161,12 @@ class Draft:
         else:
             others = [other for other in self.dependencies(item) if other.kind != "state-rules"]
         palettes = [palette for other in others for palette in self.palettes_of(other)]
-        has_own_colors = item.kind == "sprite" and (not palettes or isinstance(self.definition(item).palette, Palette))
-        if item.kind == "palette" or has_own_colors:
+        defines_tokens = item.kind == "palette"
+        if item.kind == "sprite":
+            has_inline_colors = isinstance(self.definition(item).palette, Palette)  # Otherwise it names a palette.
+            has_palette_in_source = bool(palettes)
+            defines_tokens = has_inline_colors or not has_palette_in_source
+        if defines_tokens:
             palettes.insert(0, item)
         self._palettes[item] = list(dict.fromkeys(palettes))
         return self._palettes[item]
@@ -177,7 +182,8 @@ class Draft:
             own_palettes = self.palettes_of(item)
             if len(own_palettes) < 2:
                 continue
-            if item.kind in ("sprite", "variant") or any(mention.token == token for mention in self.mentions(item)):
+            inherits_tokens = item.kind in ("sprite", "variant")  # These draw tokens that they may never mention.
+            if inherits_tokens or any(mention.token == token for mention in self.mentions(item)):
                 ties.append({palette for palette in own_palettes if token in self.palette(palette).colors})
         tied_palettes = _connected(set(palettes), ties)
         return [item for item in objects if tied_palettes.intersection(self.palettes_of(item))]
@@ -224,7 +230,7 @@ class Draft:
 
     def write_all(self, texts: Mapping[Path, str]) -> None:
         """Give these files a new text in the draft."""
-        self.texts |= {self.unique_path(path): text for path, text in texts.items()}
+        self.texts |= {self.first_spelling(path): text for path, text in texts.items()}
         self.workspace = self.saved.with_files(Unsaved(self.texts, self.saved.files))
         self._palettes, self._drawn = {}, {}  # These caches are now out of date.
 

@@ -79,9 +79,11 @@ class LabelDraft:
         self._own_images = set(map(path_key, character.images))
         self._original, swaps = original_and_swaps(draft.saved, character, options)
         file = self._original.label_file
-        self.path = draft.unique_path(
-            file.path if file else path or free_path(draft.saved, self._original, taken=set())
-        )
+        if file:
+            path = file.path
+        elif not path:
+            path = free_path(draft.saved, self._original, taken=set())
+        self.path = draft.first_spelling(path)
         self.frames: list[NamedFrame] = []  # These include the frames of the swaps.
         self.sprites: dict[Object, Ints] = {}  # The tokens of each distinct frame.
         self._sprite_by_tokens: dict[object, Object] = {}
@@ -100,8 +102,9 @@ class LabelDraft:
         self._palette = self._labelling.palette
         self._add_frames(images, self._labelling)
         self._swaps = [self._add_swap(swap) for swap in swaps]
-        is_every_frame_here = refresh and images and all(frame.sprite for frame in self.frames)
-        if file and not is_every_frame_here:
+        has_all_sprites = images and all(frame.sprite for frame in self.frames)  # A frame that lost an eye has none.
+        may_forget_sprites = refresh and has_all_sprites
+        if file and not may_forget_sprites:
             # Keep the stored sprites of frames that are absent, as in a sparse checkout. They may hold corrections.
             for sprite in self._written_sprites():
                 if sprite.name not in self._namer.taken:
@@ -122,14 +125,17 @@ class LabelDraft:
         file = swap.label_file
         assert file
         if self._has_redrawn_frames:  # The swap may have been redrawn too, and must then follow the new labels.
-            maps = [*self._labelling.maps, *(stored.labels for stored in file.labels.references.all)]
+            references = file.labels.references.all
+            stored_maps = [reference.labels for reference in references]
+            maps = [*self._labelling.maps, *stored_maps]
             recolored = self._swap_colors_now(file)
             file = replace(file, labels=Labels(self._palette, maps), colors=recolored)
         images = self._read(swap)
         frames = [frame for image in images.values() for frame in image.frames]
         original_frames = self._draft.saved.characters(self._options).frames(self._original.images)
         colors = with_new_swap_colors(file.colors, file.labels.palette, original_frames, frames)
-        labelling = in_tokens_of(file.labels.palette, read_as_original(file.labels, colors, frames))
+        as_read = read_as_original(file.labels, colors, frames)
+        labelling = in_tokens_of(file.labels.palette, as_read)  # Reading may have added tokens, which this takes out.
         self._add_frames(images, self._like_original(labelling, colors, frames) if self._refresh else labelling)
         return replace(file, colors=colors), swap.images
 
@@ -138,16 +144,17 @@ class LabelDraft:
         return recolored_original(file.colors, file.labels.palette, self._palette)
 
     def _like_original(self, labelling: Labelling, colors: SwapColors, frames: Sequence[Pixels]) -> Labelling:
-        """Give each frame of a swap the labels of the original's frame, if only the swap's colours set them apart."""
-        swapped = packed_colors([*token_colors(labelling.palette, colors).values(), (0, 0, 0, 0)])
+        """Where a swap's frame is exactly a recoloured frame of the original, give it that frame's labels."""
+        transparent = (0, 0, 0, 0)  # An empty pixel has the token index -1, so its colour comes last.
+        swap_color_by_token = packed_colors([*token_colors(labelling.palette, colors).values(), transparent])
         originals = in_tokens_of(labelling.palette, self._labelling)
-        exact = {
-            array_key(swapped[tokens]): (tokens, Doubt())
-            for tokens, doubt in zip(originals.maps, originals.doubts)
-            if not doubt.lost
-        }
+        labels_by_picture = {}
+        for tokens, doubt in zip(originals.maps, originals.doubts):
+            if not doubt.lost:
+                recolored_frame = swap_color_by_token[tokens]
+                labels_by_picture[array_key(recolored_frame)] = (tokens, Doubt())
         read = zip(frames, labelling.maps, labelling.doubts)
-        chosen = [exact.get(array_key(packed(frame)), (tokens, doubt)) for frame, tokens, doubt in read]
+        chosen = [labels_by_picture.get(array_key(packed(frame)), (tokens, doubt)) for frame, tokens, doubt in read]
         return Labelling(labelling.palette, [tokens for tokens, _ in chosen], [doubt for _, doubt in chosen])
 
     def _frames_to_store(self, drawings: Sequence[Drawing]) -> list[Drawing]:
@@ -158,8 +165,13 @@ class LabelDraft:
         frames = named_frames(images)
         doubts = labelling.doubts or [Doubt()] * len(frames)
         for frame, tokens, doubt in zip(frames, labelling.maps, doubts, strict=True):
+            lost_eyes = doubt.lost
+            should_store = not lost_eyes or self._is_loss_accepted(frame)
+            if lost_eyes:
+                outcome = "and is now labelled as it is" if should_store else "so it keeps its old labels"
+                self._draft.warn(f"{quoted(frame.name)} has lost {listed(lost_eyes)}, {outcome}", frame.path)
             sprite = None
-            if not doubt.lost or self._warn_of_loss_and_accept(frame, doubt):  # `lost` has any painted-over eyes.
+            if should_store:
                 folders = path_from(self.path.parent, frame.path.parent).parts
                 sprite = self._add_sprite("-".join([*folders, frame.name]), tokens)
             if doubt.unsure and self._refresh:
@@ -177,13 +189,10 @@ class LabelDraft:
             self.sprites[sprite] = tokens
         return self._sprite_by_tokens[key]
 
-    def _warn_of_loss_and_accept(self, frame: NamedFrame, doubt: Doubt) -> bool:
-        """Warn that a frame has lost an eye, and return whether to store it anyway, so that it fails no rule."""
+    def _is_loss_accepted(self, frame: NamedFrame) -> bool:
+        """Return whether to store a frame although it has lost an eye, so that it fails no rule."""
         is_new = not self._draft.saved.label_files.mentioning(frame.path)
-        is_accepted = is_new or path_key(frame.path) in self._accepted
-        outcome = "and is now labelled as it is" if is_accepted else "so it keeps its old labels"
-        self._draft.warn(f"{quoted(frame.name)} has lost {listed(doubt.lost)}, {outcome}", frame.path)
-        return is_accepted
+        return is_new or path_key(frame.path) in self._accepted
 
     def _labels_object(self, label_file: Path) -> Object:
         return next(item for item in self._draft.objects(label_file) if item.kind == "labels")
@@ -241,11 +250,12 @@ class LabelDraft:
         fields: dict[str, Any] = {"palette": name}
         own_palette_text = "\n" + palette_text(replace(self._palette, name=name))
         given = self._given_palette
-        if given and is_source(Path(given.span.source.name)):
-            # The palette is written in a source file, so the label file refers to it and does not copy it.
-            file = json_path(path_from(self.path.parent, given.span.source.name))
-            fields["palette"] = f"{INCLUDE}{file}#{given.name}"
-            own_palette_text = ""
+        if given:
+            palette_file = Path(given.span.source.name)
+            if is_source(palette_file):  # The label file refers to such a palette, and does not copy it.
+                relative_path = json_path(path_from(self.path.parent, palette_file))
+                fields["palette"] = f"{INCLUDE}{relative_path}#{given.name}"
+                own_palette_text = ""
         if not given and self._labelling.part_confidence:
             fields["confidence"] = self._labelling.part_confidence
         self._draft.write_all({self.path: _labels_text(self.path, self._original.images, fields) + own_palette_text})
@@ -297,6 +307,7 @@ class LabelDraft:
         # Only links that pxl guessed are dropped. One that a person wrote stays, and `pxl validate` will report it.
         dropped = [link for link in broken if is_guessed_eye_link(link) and owner.path == self.path]
         kept = [link for link in stored.relationships if link not in dropped]
+        # A link is dropped by writing its subject's links anew without it.
         subjects = [link.subject for link in dropped]
         links_by_subject = {subject: [link for link in kept if link.subject == subject] for subject in subjects}
         put_links(editor, node, links_by_subject, overrides=False)

@@ -69,7 +69,9 @@ def label_images(
     if not is_guessed:
         return labelling
     palette = storable_palette(labelling.palette)
-    roles = {**palette.roles, **mended_shade_roles(palette, changed=palette.colors)}
+    # A guessed shadow may be lighter than its base, or a highlight darker, so every token's role is checked.
+    all_tokens = palette.colors.keys()
+    roles = {**palette.roles, **mended_shade_roles(palette, all_tokens)}
     return replace(labelling, palette=replace(palette, roles=roles))
 
 

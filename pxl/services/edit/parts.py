@@ -24,6 +24,7 @@ from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Relation, Relationship, Role
 from pxl.services.edit.draft import Changed, Object
 from pxl.services.edit.edits import NamePiece, PaintPart, Pointing
+from pxl.services.edit.label_reading import NamedFrame
 from pxl.services.edit.targets import Scope
 from pxl.services.edit.tokens import TokenEditor, check_name
 from pxl.workspace.characters import with_padded_numbers
@@ -62,8 +63,9 @@ def chosen_pixels(drawing: Drawing, edit: Pointing, origin: Point = (0, 0)) -> l
             raise PxlError(f"{xy(edit.point)} lies outside the box", "point at a pixel that is to be cut off")
         return [boxed]
     tokens = tokens_to_move(drawing, point, edit.part)
-    piece = piece_at(drawing, point, tokens)
-    piece = misnamed_pixels(drawing, point, piece, edit.part)  # A piece may cover two parts, and only one is to move.
+    whole_piece = piece_at(drawing, point, tokens)
+    # The whole piece may cover two parts, so it is narrowed to the pixels that now have the wrong part's name.
+    piece = misnamed_pixels(drawing, point, whole_piece, edit.part)
     if edit.part.endswith(("-left", "-right")):  # Only one side is meant, so no mirror image is sought.
         return [piece]
     if edit.part in _PAIRED_PARTS:  # The other eye may have been given another token of the same colour.
@@ -119,14 +121,10 @@ def _find_in_sprites(scope: Scope, edit: Pointing, shown: Object, chosen: Sequen
     """Return, for each sprite, the pixels that correspond to each mask that was chosen in the sprite `shown`."""
     draft = scope.tokens.draft
     # An image of one frame is known to show the character. A sheet or a source may also hold other characters.
-    doubtful = []
-    for sprite, frames in scope.sprites.items():
-        # A frame has the plain name of its image only if it is that image's only frame.
-        is_whole_image = any(frame.name == frame.path.stem and not is_source(frame.path) for frame in frames)
-        if not is_whole_image:
-            doubtful.append(sprite)
-    colors = {sprite: color_counts(draft.drawing(sprite).pixels) for sprite in (shown, *doubtful)}
-    same_character = {shown, *same_figures(colors[shown], colors)}
+    doubtful = [sprite for sprite, frames in scope.sprites.items() if not any(map(_is_whole_image, frames))]
+    counts_by_sprite = {sprite: color_counts(draft.drawing(sprite).pixels) for sprite in (shown, *doubtful)}
+    similar_sprites = same_figures(counts_by_sprite[shown], counts_by_sprite)
+    same_character = {shown, *similar_sprites}
     skipped = dict.fromkeys(sprite for sprite in doubtful if sprite not in same_character)
     searched = [sprite for sprite in scope.sprites if sprite not in skipped]
 
@@ -147,6 +145,11 @@ def _find_in_sprites(scope: Scope, edit: Pointing, shown: Object, chosen: Sequen
     return [masks_of.get(sprite, [EMPTY] * len(chosen)) for sprite in scope.sprites]
 
 
+def _is_whole_image(frame: NamedFrame) -> bool:
+    """Return whether this is the only frame of an image. Only such a frame is named exactly like its file."""
+    return not is_source(frame.path) and frame.name == frame.path.stem
+
+
 def _frame_ranges(scope: Scope, sprites: Collection[Object]) -> str:
     """List the character's own frames that show these sprites, in order. Three or more in a row are a range."""
     all_frames = [frame for frames in scope.sprites.values() for frame in frames]
@@ -162,7 +165,7 @@ def _frame_ranges(scope: Scope, sprites: Collection[Object]) -> str:
 
 def _move(scope: Scope, masks: Sequence[Mask], part: str) -> dict[str, str]:
     """Give one mask of each sprite to the part. Return the token that took the pixels of each old token."""
-    draft, palette = scope.tokens.draft, scope.tokens.palette
+    draft, old_palette = scope.tokens.draft, scope.tokens.palette
     moved: Counter[str] = Counter()  # Both counters count pixels by their token.
     totals: Counter[str] = Counter()
     changes = []
@@ -172,7 +175,7 @@ def _move(scope: Scope, masks: Sequence[Mask], part: str) -> dict[str, str]:
             totals[name] += count
         tokens_in_box = drawing.token_map[mask.box.slices]
         in_mask = Counter(names[index] for index in tokens_in_box[mask.bits].tolist())
-        moving = {name: count for name, count in in_mask.items() if not is_of_part(palette, name, part)}
+        moving = {name: count for name, count in in_mask.items() if not is_of_part(old_palette, name, part)}
         if moving:
             moved.update(moving)
             pixels = mask & Mask.of(showing(drawing, moving))
@@ -182,14 +185,16 @@ def _move(scope: Scope, masks: Sequence[Mask], part: str) -> dict[str, str]:
         return {}
     tokens = TokenEditor(draft, scope.tokens.palettes_with(*moved))
     # Without the totals no token is renamed, which is right if other pictures still need it.
-    correction = correction_for(palette, part, moved, totals=None if scope.is_palette_shared else totals)
+    correction = correction_for(old_palette, part, moved, totals=None if scope.is_palette_shared else totals)
     heirs = _write_correction(correction, tokens, dict(zip(scope.sprites, masks)))
     draft.changed += changes
     amount = counted(sum(len(change.pixels) for change in changes), "pixel")
     where = f" in {len(changes)} frames" if len(changes) > 1 else ""
     draft.note(f"{amount} of {listed(heirs)}{where} became {listed(dict.fromkeys(heirs.values()))}")
-    anchors = [old for old in heirs if palette.roles.get(old) is Role.ANCHOR]
-    if demoted := [old for old in anchors if scope.tokens.palette.roles.get(heirs[old]) is not Role.ANCHOR]:
+    new_palette = scope.tokens.palette  # It is read again, now that the correction is written.
+    anchors = [old for old in heirs if old_palette.roles.get(old) is Role.ANCHOR]
+    demoted = [old for old in anchors if new_palette.roles.get(heirs[old]) is not Role.ANCHOR]
+    if demoted:
         draft.warn(f"the pixels of {listed(demoted)} are no longer an anchor, so nothing guards them")
     return heirs
 
@@ -199,30 +204,33 @@ def _write_correction(correction: Correction, tokens: TokenEditor, masks: dict[O
     draft, old_roles = tokens.draft, tokens.palette.roles
     for gone, kept in correction.merges.items():
         tokens.merge(gone, kept)
-    renamed = tokens.rename_all(correction.renames)  # This maps each old name to the name that it really got.
+    final_by_old = tokens.rename_all(correction.renames)
     # A shade that a palette's `ramps` field computes is renamed with its base, so it may not get its planned name.
-    final_names = {planned: renamed.get(old, old) for old, planned in correction.renames.items()}
-    roles = {final_names.get(name, name): role for name, role in correction.roles.items()}
-    parents = {final_names.get(name, name): parent for name, parent in correction.parents.items()}
-    heirs = {old: final_names.get(new, new) for old, new in correction.heirs.items()}
+    final_by_planned = {planned: final_by_old.get(old, old) for old, planned in correction.renames.items()}
+    roles = {final_by_planned.get(name, name): role for name, role in correction.roles.items()}
+    parents = {final_by_planned.get(name, name): parent for name, parent in correction.parents.items()}
+    heirs = {old: final_by_planned.get(new, new) for old, new in correction.heirs.items()}
     # A token that is no longer an anchor loses its relationships about shapes, such as lying within the skin.
-    old_anchors = [renamed.get(old, old) for old in correction.renames if old_roles.get(old) is Role.ANCHOR]
+    old_anchors = [final_by_old.get(old, old) for old in correction.renames if old_roles.get(old) is Role.ANCHOR]
     former_anchors = [name for name in old_anchors if roles.get(name) is not Role.ANCHOR]
     tokens.set_meanings(roles, parents, former_anchors)
-    tokens.copy_all({new: renamed.get(old, old) for new, old in correction.copies.items()})
+    # An heir that is a new token starts as a copy of the token whose pixels it takes.
+    model_by_copy = {copy: final_by_old.get(model, model) for copy, model in correction.copies.items()}
+    tokens.copy_all(model_by_copy)
 
     # The pixels of a token that was merged, or renamed to its heir, have moved already. The others are repainted.
     repainted = {}
     for old, planned in correction.heirs.items():
         has_moved = old in correction.merges or correction.renames.get(old) == planned
         if not has_moved:
-            repainted[renamed.get(old, old)] = heirs[old]
+            repainted[final_by_old.get(old, old)] = heirs[old]
     for sprite, mask in masks.items():
         moves: dict[str, Mask] = {}
         for old, heir in repainted.items():
             if pixels := mask & Mask.of(showing(draft.drawing(sprite), [old])):
                 moves[heir] = moves.get(heir, EMPTY) | pixels
         if moves:
-            draft.sprite_editor(sprite).reassign(moves, renames=not draft.has_inherited_regions)
+            may_rename_regions = not draft.has_inherited_regions  # A sprite that inherits a region needs its name.
+            draft.sprite_editor(sprite).reassign(moves, renames=may_rename_regions)
     draft.commit()
     return heirs

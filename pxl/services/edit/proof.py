@@ -41,7 +41,8 @@ def snapshot(draft: Draft) -> Snapshot:
             is_derived = definition.source  # This field names the sprite that it is made from.
             adds_shapes = definition.regions and drawn.shapes  # `shapes` is None after a transform.
             if not is_derived or adds_shapes:
-                shapes[item] = hash(draft.drawing(item).pixels.tobytes())
+                before_transforms = draft.drawing(item)
+                shapes[item] = hash(before_transforms.pixels.tobytes())
     faults = [fault for fault in findings if fault.severity is Severity.ERROR or fault.rule == "undefined_token"]
     return Snapshot(shapes, results, list(dict.fromkeys(faults)))
 

@@ -116,7 +116,8 @@ def _listing(workspace: Workspace, asset: Asset) -> Answer:
             compositions.append(entry | {"layer_count": len(composition.get("layers", ()))})
             continue
         is_variant = not sprite and ("variant", drawing.name) in nodes
-        entry["format"] = "regions" if drawing.flat is None else "grid"  # `flat` is the map, if it is written as one.
+        has_rows_of_tokens = drawing.flat is not None
+        entry["format"] = "grid" if has_rows_of_tokens else "regions"
         if is_variant or "source" in sprite:  # It is made from another picture.
             entry["format"] = "source"
         if isinstance(sprite.get("palette"), str):

@@ -95,7 +95,8 @@ def _apply_all(edits: Sequence[ops.Edit], target: SourceTarget | ImageTarget) ->
         if isinstance(edit, ops.Rename):
             check_pixels(draft, before, after, allow_transformed=False)
         elif not isinstance(edit, ops.SetColor):  # A new colour is meant to change pixels.
-            check_pixels(draft, before, after, allow_transformed=True)  # A new role may change how a sprite scales.
+            # The other edits change what pixels mean and keep their colours, but that may change how a sprite scales.
+            check_pixels(draft, before, after, allow_transformed=True)
         before = after
 
 

@@ -34,7 +34,8 @@ def save_cutting_flags(draft: Draft, images: Sequence[Path], options: ImageOptio
     images_by_root: dict[Path, list[Path]] = {}
     for image in filter(lacks_flags, images):
         # Outside a project, a settings file is begun in the current folder, or else beside the image.
-        is_below_current_folder = not image.anchor and is_inside(image, Path())  # Only a relative path has no anchor.
+        is_relative = not image.drive and not image.root
+        is_below_current_folder = is_relative and is_inside(image, Path())
         new_root = Path() if is_below_current_folder else image.parent
         images_by_root.setdefault(draft.workspace.config(image).root or new_root, []).append(image)
     for root, paths in images_by_root.items():
@@ -89,7 +90,8 @@ def rename_token(draft: Draft, edited: Sequence[Path], old: str, new: str) -> No
     for table in _tables_naming(draft.workspace, edited, old):
         other_tokens = _tokens_of_other_art(draft, table, edited)
         # Other art with the old name would lack a required token. Other art with the new name would be recoloured.
-        clash = old if table.group == "artwork" else new
+        requires_token = table.group == "artwork"  # Any other table is a variant, which recolours the token.
+        clash = old if requires_token else new
         if clash in other_tokens:
             message = f"{table} names {quoted(old)}, and covers other art that has {quoted(clash)}"
             raise PxlError(f"{message}, so nothing was changed", "give this art a table of its own first")
@@ -112,8 +114,9 @@ def _tokens_of_other_art(draft: Draft, table: _Table, edited: Sequence[Path]) ->
 
 def warn_of_split_part(draft: Draft, edited: Sequence[Path], old: str, palette: Palette) -> None:
     """A variant that names `shirt` recolours `shirt-2` too. Warn if renaming the token `old` has ended that."""
-    part = re.sub(SECOND_RAMP + "$", "", old)  # `shirt-2` and `shirt-detail` both give `shirt`.
-    ramps_of_part = [name for name in palette.colors if re.fullmatch(re.escape(part) + SECOND_RAMP, name)]
+    suffix_pattern = SECOND_RAMP  # It matches the suffix of any further ramp, such as "-2" or "-detail".
+    part = re.sub(suffix_pattern + "$", "", old)
+    ramps_of_part = [name for name in palette.colors if re.fullmatch(re.escape(part) + suffix_pattern, name)]
     # Renaming `shirt` parts it from all its other ramps. Renaming `shirt-2` parts only that ramp from `shirt`.
     left_out = ramps_of_part if old == part else [old]
     # The tables are read as they were saved, since the rename has changed them in the draft.

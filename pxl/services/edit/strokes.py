@@ -42,7 +42,7 @@ def draw(
         workspace.checked_config(path)  # This raises an error if the project's settings are faulty.
         if not is_source(path):
             raise PxlError("only a source file can be drawn on", "make one with pxl import")
-        draft.paths = [draft.unique_path(path)]
+        draft.paths = [draft.first_spelling(path)]
         before = snapshot(draft)
         target = chosen_object(draft, path, sprite, PICTURES)
         # A sprite's `source` field names another sprite that it is made from.

@@ -86,13 +86,17 @@ class SourceTarget(NamedTuple):
             named_palettes = [item for item in draft.dependencies(sprite) if item.kind == "palette"]
             objects = named_palettes or objects
         palettes = list(dict.fromkeys(palette for item in objects for palette in draft.palettes_of(item)))
-        tokens = TokenEditor(draft, palettes, sprite=None if pointed_at else sprite)
+        # Pointing at pixels edits the palettes. A sprite's own roles are edited only if it was chosen by name.
+        named_sprite = None if pointed_at else sprite
+        tokens = TokenEditor(draft, palettes, named_sprite)
 
         users = [item for item in draft.objects() if set(palettes).intersection(draft.palettes_of(item))]
         sprites = {}
         for item in users:
-            # The sprites of a label file are corrected only through its images.
-            if item.kind == "sprite" and not is_label_file(item.path) and not draft.definition(item).source:
+            if item.kind != "sprite" or is_label_file(item.path):  # Label files are corrected only through images.
+                continue
+            is_made_from_another = draft.definition(item).source
+            if not is_made_from_another:
                 sprites[item] = [NamedFrame(item.path, item.name, item)]
         return Scope(tokens, sprites, is_palette_shared=any(item.kind == "labels" for item in users))
 
@@ -120,7 +124,7 @@ class ImageTarget:
         else:
             frame = self._frame_named(self._name, own_frames + self.labels.frames)  # The image's own frames win.
             origin = (0, 0)
-        if not frame.sprite:
+        if not frame.sprite:  # Only a frame that has lost an eye is left without a sprite.
             advice = f"draw it again, or accept the frame as it is with {command(['label', frame.path])}"
             raise PxlError(f"{quoted(frame.name)} has lost an eye", advice)
         return frame.sprite, origin
@@ -148,7 +152,8 @@ class ImageTarget:
         draft, workspace = self.draft, self.draft.workspace
         config = workspace.config(self._image)
         setting = config.artwork(self._image).get("palette")  # This is how pxl.toml names the image's palette.
-        has_other_sources = set(draft.paths) != {palette.path, self.labels.path}
+        connected_sources = set(draft.paths)  # These are the edited files, and all that use them or that they use.
+        has_other_sources = connected_sources != {palette.path, self.labels.path}
         has_sprites = any(item.kind != "palette" for item in draft.objects(palette.path))
         if not config.root or not setting or has_other_sources or has_sprites:
             return True

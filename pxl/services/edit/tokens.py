@@ -106,11 +106,11 @@ class TokenEditor:
         for item in users:
             editor, node = draft.editor_and_node(item)
             own_tokens = self._own_tokens(item)
-            # An object that lists `gone` and not `kept` keeps its entries, which are renamed below.
-            keeps_entries = own_tokens and kept not in own_tokens and item.kind != "variant"
-            if not keeps_entries:
-                remove_entry(editor, node, colors_field(node), gone)
-                remove_entry(editor, node, "roles", gone)
+            lists_all_its_colors = own_tokens and item.kind != "variant"  # A variant lists only those that it changes.
+            if lists_all_its_colors and kept not in own_tokens:
+                continue  # It needs entries for `kept`, so any for `gone` stay and are renamed below.
+            remove_entry(editor, node, colors_field(node), gone)
+            remove_entry(editor, node, "roles", gone)
         draft.commit()
         self._rename_mentions(users, {gone: kept})
 
@@ -170,7 +170,8 @@ class TokenEditor:
             new_roles = {token: role for token, role in roles.items() if palette.roles.get(token) is not role}
             new_parents = {token: parent for token, parent in parents.items() if palette.parent_of(token) != parent}
             self._write_as_plain_colors(item, new_parents)
-            dropped = [link for token in former_anchors for link in palette.placements.get(token, ())]
+            shape_links_by_token = palette.placements
+            dropped = [link for token in former_anchors for link in shape_links_by_token.get(token, ())]
             dropped += [link for link in palette.derivations if link.subject in new_parents]
             added = [Relationship(token, Relation.DERIVES_FROM, base) for token, base in new_parents.items() if base]
             links = added + [link for link in palette.relationships if link not in dropped]
@@ -188,8 +189,10 @@ class TokenEditor:
         editor, node = self.draft.editor_and_node(palettes[0])
         palette = self.draft.palette(palettes[0])
         rgba = Variables(palette.variables).color(color)  # This also refuses a colour that cannot be read.
-        if ramp := token_keys(object_field(node, "ramps")).get(token):
-            editor.put(node["ramps"][ramp], "base", color)
+        ramp_key_by_base = token_keys(object_field(node, "ramps"))
+        ramp_key = ramp_key_by_base.get(token)
+        if ramp_key:
+            editor.put(node["ramps"][ramp_key], "base", color)
         elif token in token_edits.computed_tokens(node, palette):
             recolored = replace(palette, colors={**palette.colors, token: rgba})
             token_edits.spell_out(editor, node, recolored, [token])
@@ -262,7 +265,8 @@ class TokenEditor:
 
     def _change_links(self, token: str, is_dropped: Callable[[Relationship], bool], added: Relationship | None) -> None:
         """Drop some of a token's relationships, and perhaps add one."""
-        for item in self._objects_to_edit("relationships", token, added.target if added else token):
+        needed_tokens = [token, added.target] if added else [token]  # A palette is edited only if it has all these.
+        for item in self._objects_to_edit("relationships", *needed_tokens):
             palette = self.draft.palette(item)
             old = [link for link in palette.relationships if link.subject == token]
             new = [link for link in old if not is_dropped(link)]

@@ -127,8 +127,8 @@ def _tokens(cursor: Cursor, module: Module) -> dict[str, RGBA | None]:
     elif picture_name:
         tokens |= module.find_picture(Reference(picture_name, span), findings=[]).palette.colors
     else:
-        # A palette that is being typed is offered its own tokens. An object without any is offered those of all.
         for name, palette in module.document.palettes.items():
-            if not own_keys or name == fields.get("name"):
+            is_being_typed = name == fields.get("name")
+            if is_being_typed or not own_keys:  # An object that lists no tokens is offered those of every palette.
                 tokens |= palette.colors
     return tokens

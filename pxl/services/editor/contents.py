@@ -52,7 +52,8 @@ def swatches(workspace: Workspace, path: Path) -> Iterator[tuple[Span, RGBA]]:
     for (kind, name), node in document.nodes.items():
         computed = document.palettes[name].colors if kind == "palette" else {}
         for field_path, text, span in _string_values(node, field_path=(kind,)):
-            if values_at(field_path) is Named.COLOR:
+            kind_of_value = values_at(field_path)
+            if kind_of_value is Named.COLOR:
                 # A colour that uses a variable is taken from the palette. Its path is ("palette", "colors", token).
                 color = computed.get(token_name(field_path[2])) if "var(" in text else None
                 inside_quotes = Span(span.source, span.start + 1, span.end - 1)

@@ -13,6 +13,7 @@ from pxl.formats.palette_files import PALETTE_SUFFIXES
 from pxl.language.layout import key_text
 from pxl.rules.selection import Selection
 from pxl.services.check.checker import Checker
+from pxl.services.check.inspection import PalettePlace, PaletteUse
 from pxl.workspace.discovery import ART_SUFFIXES, SOURCE_SUFFIXES, is_same_place, is_source, walk
 from pxl.workspace.files import Unsaved
 from pxl.workspace.settings import FILE_NAME
@@ -34,15 +35,15 @@ def findings_of(workspace: Workspace, path: Path, external_uses: ExternalUses | 
     checker = Checker(workspace, Selection())
     report = checker.check_file(path)
     # A token is unused only if no file uses it. So judge only this file's palettes, and count other files' uses.
-    # `usage` maps the file and offset of each palette to that palette and the tokens drawn with it.
-    usage = {(file, offset): uses for (file, offset), uses in report.data.usage.items() if file == str(path)}
+    usage = {place: use for place, use in report.data.usage.items() if place.defining_file == str(path)}
     if checker.selection_for(path).is_on("unused_token"):
         external_uses = external_uses or external_uses_in(workspace, folders=())
         with suppress(PxlError):  # The check has already reported a file that cannot be read.
             for name, palette in workspace.open_cached(path).document.palettes.items():
                 if tokens := external_uses(path).get(name):
-                    _, used_tokens = usage.setdefault((str(path), palette.span.start), (palette, set()))
-                    used_tokens.update(tokens)
+                    place = PalettePlace(str(path), palette.span.start)
+                    use = usage.setdefault(place, PaletteUse(palette, drawn_tokens=set()))
+                    use.drawn_tokens.update(tokens)
     report.data.usage = usage
     if config.root:
         report.findings += checker.selection_for(config.root / FILE_NAME).findings_to_report(config.findings)
@@ -56,7 +57,7 @@ def external_uses_in(workspace: Workspace, folders: Sequence[Path]) -> ExternalU
     def external_uses(path: Path) -> dict[str, set[str]]:
         users = [neighbor for neighbor in neighbors(workspace, path, folders) if depends_on(workspace, neighbor, path)]
         usage = Checker(workspace, Selection()).check_files(users).data.usage
-        return {palette.name: tokens for (file, _), (palette, tokens) in usage.items() if file == str(path)}
+        return {use.palette.name: use.drawn_tokens for place, use in usage.items() if place.defining_file == str(path)}
 
     return external_uses
 

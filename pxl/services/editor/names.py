@@ -38,7 +38,7 @@ class ObjectUse(NamedTuple):
 def use_at(workspace: Workspace, path: Path, offset: int) -> TokenUse | ObjectUse | None:
     """Return the object or the token whose name is at this offset of the file, if any."""
     draft = Draft(workspace)
-    draft.paths = [draft.unique_path(path)]
+    draft.paths = [draft.first_spelling(path)]  # Nothing is edited. This makes the draft list this file's objects.
     module = draft.module(path)
     for name in definitions(module.document):
         if name.text and name.span.start <= offset < name.span.end:
@@ -64,11 +64,12 @@ def _token_use_at(draft: Draft, offset: int) -> TokenUse | None:
 
 def _defining_palette(draft: Draft, owner: Object, token: str) -> Palette | None:
     """Return the first of the object's palettes that has this token. This works even if a sprite cannot be drawn."""
-    for holder in draft.palettes_of(owner):
-        if holder.kind == "palette":
-            palette = draft.palette(holder)
-        else:
-            palette = draft.module(holder.path).drawn(holder.name).palette
+    for item in draft.palettes_of(owner):
+        if item.kind == "palette":
+            palette = draft.palette(item)
+        else:  # It is a sprite with its own colours.
+            attempt = draft.module(item.path).drawn(item.name)  # If drawing fails, this raises no error.
+            palette = attempt.palette
         if token in palette.colors:
             return palette
     return None
@@ -135,7 +136,7 @@ def _rename_object(draft: Draft, use: ObjectUse, new: str) -> None:
     spans = dict.fromkeys(name.span for name in _names_of(draft, use) if name.kind != "include")
     for span in spans:
         prefix = string_value(text_of(span)).removesuffix(use.name)  # An alias or a path may precede the name.
-        file = draft.unique_path(Path(span.source.name))
+        file = draft.first_spelling(Path(span.source.name))
         draft.editor(file).put_text(span, prefix + new)
     draft.commit()
     check_no_worse(before, snapshot(draft))

@@ -169,7 +169,7 @@ class _Update:
         """Draft the source and its users. They must draw the picture, and validate no worse than before."""
         workspace, target = self._workspace, self._module.path
         draft = Draft(workspace)
-        draft.paths = [draft.unique_path(module.path) for module in (self._module, *self._users)]
+        draft.paths = [draft.first_spelling(module.path) for module in (self._module, *self._users)]
         before, findings_before = _validated(draft)
         # The picture's own tags are all written into the imported animation, where they must not be moved again.
         picture_tags = [tag for animation in self._asset.animations for tag in animation.tags]
