@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pxl.analysis.mosaic import Indexes, first_rows, means_by_group, number_rows
+from pxl.analysis.mosaic import Indexes, first_of_each_group, group_numbers, means_by_group
 from pxl.analysis.pieces import Patches
 from pxl.analysis.predictions import DETAIL, EYE
 from pxl.color.oklab import Floats
@@ -18,7 +18,7 @@ _LARGEST_SHARE_DIVISOR = 6  # A larger anchor covers at most a sixth of its figu
 _SOLID_ALPHA = 128
 _LEAST_PLAUSIBLE = DEFAULT_CONFIDENCE / 4
 _LARGEST_SIZE_COMPARED = 255
-_VIEWS = 4  # A character is seen from up to four sides, so a true detail shows in at least a quarter of its figures.
+_VIEWS = 4  # A character is seen from up to four sides.
 
 
 def could_be_anchors(pieces: Patches) -> Bits:
@@ -62,12 +62,12 @@ def smooth_across_figures(pieces: Patches, character_of_figure: Indexes, probabi
     is_plausible = probability >= _LEAST_PLAUSIBLE
     size = np.minimum(pieces.size, _LARGEST_SIZE_COMPARED)
     # Pieces are in one group if they agree in all of these values.
-    shape_group = number_rows(character, pieces.color, size, right - left, is_plausible)
-    color_group = number_rows(character, pieces.color, is_plausible)
+    shape_group = group_numbers(character, pieces.color, size, right - left, is_plausible)
+    color_group = group_numbers(character, pieces.color, is_plausible)
 
     def figure_count(groups: Indexes) -> Indexes:
         """Return, for each piece, how many figures have a piece of its group."""
-        one_piece_per_figure = first_rows(number_rows(groups, figure))
+        one_piece_per_figure = first_of_each_group(group_numbers(groups, figure))
         figures_in_group = np.bincount(groups[one_piece_per_figure])
         return figures_in_group[groups]
 
@@ -75,7 +75,9 @@ def smooth_across_figures(pieces: Patches, character_of_figure: Indexes, probabi
     weight_of_mean = 1 - 1 / figure_count(shape_group)  # It is 0 for one figure, and nears 1 for many.
     probability = probability + weight_of_mean * (group_mean - probability)
     # A colour that shows in too few of the character's figures is more likely a stray speck.
-    commonness = np.minimum(1, _VIEWS * figure_count(color_group) / figure_count(character))
+    figures_of_character = figure_count(character)
+    expected_figures = figures_of_character / _VIEWS  # A true detail shows from at least one side.
+    commonness = np.minimum(1, figure_count(color_group) / expected_figures)
     smoothed: Floats = (probability * commonness).round(4)
     return smoothed
 
@@ -110,6 +112,7 @@ def eye_sides(pieces: Patches, character_of_piece: Indexes, confidence: Floats, 
     sides = side_of_eye[eye_of_piece]
 
     # A character with two eyes shows only one in a side view. That eye is named for the half in which it lies.
-    has_two_eyes = np.isin(character_of_piece, character_of_piece[sides == LEFT])  # So far, only a pair has a LEFT.
+    characters_with_a_pair = character_of_piece[(sides == LEFT) | (sides == RIGHT)]
+    has_two_eyes = np.isin(character_of_piece, characters_with_a_pair)
     half = np.where(x_of_eye[eye_of_piece] < 0.5, LEFT, RIGHT)
     return np.where((sides == ONLY) & has_two_eyes, half, sides)

@@ -17,6 +17,7 @@ from pxl.labels.likeness import ColorCounts, are_alike, likeness, may_be_views
 
 # These limits bound the work, whatever the input. A crowd is a frame with several figures, such as an uncut sheet.
 _LONGEST_SIDE = 256
+_LONGEST_TILE_SIDE = 96
 _LONGEST_IN_CROWD = 96
 _MOST_FIGURES_IN_CROWD = 256
 _MOST_PIXELS = 600_000
@@ -26,7 +27,7 @@ _CHARACTERS_COMPARED = 64  # Each figure is compared with this many characters b
 _SMALLEST_BODY = 16  # A body is a set of joined painted pixels. A smaller one is a speck.
 _BODY_SIZE_RATIO = 4  # A crowd has a second body that is at most this many times smaller than the largest.
 _LONGEST_LONE_SIDE = 48  # An upright picture that is no larger than this is never a crowd.
-_WIDEST_UPRIGHT = 1.5  # This is a ratio of width to height.
+_UPRIGHT_ASPECT_RATIO = 1.5  # An upright picture's width is less than this many times its height.
 _TILE_BORDER_SHARE = 0.25  # A tile paints more than this share of its frame's border.
 _BACKDROP_INNER_SHARE = 0.15  # More than this share of a backdrop lies away from the frame's border.
 _MOST_STILL_VIEWS = 4
@@ -64,21 +65,21 @@ class Figures:
         for index, (frame, backdrop) in enumerate(zip(frames, self.backdrops)):
             foreground = frame.copy()
             np.copyto(foreground[backdrop.box.slices], EMPTY, where=backdrop.bits)
-            is_complete = self._add_frame(index, foreground, is_opaque=EMPTY not in frame)
+            is_complete = self._add_frame(index, foreground, was_opaque=EMPTY not in frame)
             if not is_complete and len(samples) < _MOST_SAMPLES:
                 samples += _samples(index, foreground, _MOST_SAMPLES - len(samples))
         self.all = [*self._by_picture.values(), *samples]
 
-    def _add_frame(self, index: int, frame: Ints, is_opaque: bool) -> bool:
-        """Add the frame's figures. Return False if some were too large or too many to add."""
+    def _add_frame(self, index: int, frame: Ints, was_opaque: bool) -> bool:
+        """Add the figures of a frame whose backdrop is erased. Return False if some were too large or too many."""
         painted = Mask.of(frame >= 0)
         if not painted:
             return True
         bodies = _bodies_of_crowd(painted)
         if bodies is None:  # The frame holds a single figure.
             border = np.concatenate([frame[0], frame[-1], frame[:, 0], frame[:, -1]])
-            is_tile = is_opaque and (border >= 0).mean() > _TILE_BORDER_SHARE
-            longest_side = _LONGEST_IN_CROWD if is_tile else _LONGEST_SIDE
+            is_tile = was_opaque and (border >= 0).mean() > _TILE_BORDER_SHARE
+            longest_side = _LONGEST_TILE_SIDE if is_tile else _LONGEST_SIDE
             if max(painted.bits.shape) > longest_side:
                 return False
             return self._add_figure(index, frame[painted.box.slices], painted.box, is_tile)
@@ -153,12 +154,13 @@ def _backdrop(frame: Ints) -> Mask:
 def _bodies_of_crowd(painted: Mask) -> list[Mask] | None:
     """Return the separate bodies of a crowd, an empty list if any is too large, or None if this is one figure."""
     height, width = painted.bits.shape
-    if max(height, width) <= _LONGEST_LONE_SIDE and width < _WIDEST_UPRIGHT * height:
+    is_upright = width / height < _UPRIGHT_ASPECT_RATIO
+    if is_upright and max(height, width) <= _LONGEST_LONE_SIDE:
         return None
     numbers = number_pieces_by_value(painted.bits, corners=True) - 1  # Bodies count from 0, and an empty pixel is -1.
     sizes = np.bincount(numbers[numbers >= 0])
-    large_bodies = np.count_nonzero(_BODY_SIZE_RATIO * sizes >= sizes.max())
-    if large_bodies < 2 and max(height, width) <= _LONGEST_SIDE:
+    large_body_count = np.count_nonzero(sizes >= sizes.max() / _BODY_SIZE_RATIO)
+    if large_body_count < 2 and max(height, width) <= _LONGEST_SIDE:
         return None
     sides = bounding_sides(numbers, len(sizes))
     left, top, right, bottom = sides
@@ -187,6 +189,7 @@ def _samples(index: int, frame: Ints, most: int) -> list[Figure]:
         for x in range(0, width, step)
     ]
     counts_in_box = np.array([pixels_by_color(frame[box.slices]) for box in boxes])
+    # A common colour is worth more, but the square root keeps it from outweighing all the rare ones.
     worth_of_color = np.sqrt(pixels_by_color(frame)).astype(np.int64)
     samples = []
     for _ in range(most):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pxl.analysis.figures import Figure
-from pxl.analysis.mosaic import Indexes, Mosaic, number_rows, packed_or_zero
+from pxl.analysis.mosaic import Indexes, Mosaic, group_numbers, packed_or_zero
 from pxl.color.oklab import Floats
 from pxl.geometry.mask import Bits, Box
 from pxl.semantics.evidence import Evidence
@@ -78,6 +78,7 @@ class Hints:
         self.layers.append(Layer(name, role, is_eyes=bool(singulars & _EYE_WORDS), is_broad=is_broad))
 
     def _add_history(self, mosaic: Mosaic, places: Sequence[tuple[Evidence, Box]]) -> None:
+        """Record which pixels are walls (closed strokes that were later filled), and what each was painted over."""
         walls = [None if frame.walls is None else frame.walls[box.slices] for frame, box in places]
         self.walls = mosaic.gather(walls, bool)
 
@@ -95,7 +96,7 @@ class Hints:
             pictures = [packed_or_zero(frame.swaps[swap][box.slices]) for frame, box in places]
             swapped = mosaic.gather(pictures, np.uint32)
             _, swapped_color_index = np.unique(swapped, return_inverse=True)
-            self.color_group = number_rows(self.color_group, swapped_color_index)  # Split groups by the new colour.
+            self.color_group = group_numbers(self.color_group, swapped_color_index)  # Split groups by the new colour.
             self.changed_by = (self.changed_by << 1) | (swapped != original)  # Append one bit for this swap.
 
     def on_layers(self, is_chosen: Sequence[bool]) -> Bits:

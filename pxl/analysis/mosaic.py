@@ -36,9 +36,12 @@ def index_colors(frames: Sequence[Pixels]) -> tuple[list[RGBA], list[Ints]]:
     return as_colors(channels(used)), indexed
 
 
-def number_rows(*columns: NDArray[Any]) -> Indexes:
-    """Give equal rows the same number, counting from 0 in sorted order. The columns hold small integers from -1 up."""
-    # Each row is encoded as one key, with a digit for each column.
+def group_numbers(*columns: NDArray[Any]) -> Indexes:
+    """Give one number to the items that agree in every column, counting from 0 in sorted order.
+
+    Each column has a small integer, from -1 up, for each item.
+    """
+    # Each item is encoded as one key, with a digit for each column.
     keys = columns[0].astype(np.int64)
     for column in columns[1:]:
         possible_values = int(column.max()) + 2  # They run from -1 to the maximum.
@@ -50,8 +53,8 @@ def number_rows(*columns: NDArray[Any]) -> Indexes:
     return number_of_key[keys]
 
 
-def first_rows(groups: Indexes) -> Indexes:
-    """Return the index of the first row of each group."""
+def first_of_each_group(groups: Indexes) -> Indexes:
+    """Return the index of the first item of each group."""
     return np.unique(groups, return_index=True)[1]
 
 
@@ -94,7 +97,7 @@ class Mosaic:
         self.painted = self.grid >= 0
 
         self.color: Indexes = self.grid[self.painted].astype(np.intp)
-        figure_numbers = [np.array(index) for index in range(len(pictures))]  # Each fills its picture's whole box.
+        figure_numbers = [np.full(picture.shape, index) for index, picture in enumerate(pictures)]
         self.figure: Indexes = self.gather(figure_numbers, np.intp)
         self.figure_size = np.bincount(self.figure)
         # `neighbours` gives four arrays, which leave out the outermost rows and columns of the grid.

@@ -35,14 +35,14 @@ class Prediction:
 def predict(figures: Sequence[Pixels], network: ExactArithmetic | None = None) -> Prediction:
     """Read the RGBA figures of one character together. Each has some painted pixels, and may have an empty margin."""
     samples = []
-    rows_by_figure = []
-    first_row = 0
+    output_rows = []
+    first_output_row = 0  # The network's output has a row for each painted pixel of each sample.
     for figure in figures:
-        sample, rows = _sample(figure)
+        sample, sample_pixel_numbers = _sample(figure)
         samples.append(sample)
-        rows_by_figure.append(first_row + rows)
-        first_row += rows.max() + 1
-    row = np.concatenate(rows_by_figure)  # For each painted pixel, this is its row in the network's output.
+        output_rows.append(first_output_row + sample_pixel_numbers)
+        first_output_row += sample_pixel_numbers.max() + 1
+    row = np.concatenate(output_rows)  # For each painted pixel of the figures, this is its row in the output.
     inputs = measure(characters=[samples])
     log_odds = scores(network or shipped_network(), inputs)
     outputs = {name: _probabilities(values) for name, values in log_odds.items()}

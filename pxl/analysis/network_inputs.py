@@ -20,6 +20,7 @@ MOST_COLORS = 64  # Beyond this, near colours of a character count as one.
 _EDGES = [1, 3, 5, 7]  # Of the nine pixels of a 3x3 window, those above, left of, right of and below the middle one.
 # These weigh the first eight columns of `_color_appearance` in the distance between two colours.
 _APPEARANCE_WEIGHTS = np.array([1, 3, 3, 0, 0, 0, 1, 1])
+_FAR_APART = 320  # Two colours at this distance, or further, have the least nearness.
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,9 @@ class _Stack:
     def __init__(self, figures: Sequence[Pixels]) -> None:
         self.heights, self.widths = np.array([figure.shape[:2] for figure in figures]).T
         # An empty row lies above each figure, and an empty border around the grid.
-        tops = (self.heights + 1).cumsum() - self.heights
-        grid = np.zeros((tops[-1] + self.heights[-1] + 1, self.widths.max() + 2, 4), np.uint8)
+        bottoms = (self.heights + 1).cumsum()
+        tops = bottoms - self.heights
+        grid = np.zeros((bottoms[-1] + 1, self.widths.max() + 2, 4), np.uint8)
         for top, figure in zip(tops, figures):
             grid[top : top + len(figure), 1 : 1 + figure.shape[1]] = figure
         self.painted = grid[..., 3] > 0
@@ -75,7 +77,9 @@ class _Stack:
         steps = np.array([dy * stride + dx for dy in (-1, 0, 1) for dx in (-1, 0, 1)])
         places = self.rows * stride + columns
         self.window = numbers[places[:, None] + steps]
-        self.mirrored = numbers[self.rows * stride + self.width - self.xs]
+        mirrored_xs = self.width - 1 - self.xs
+        mirrored_columns = mirrored_xs + 1
+        self.mirrored = numbers[self.rows * stride + mirrored_columns]
         self.on_rim = self.window[:, _EDGES].min(axis=1) == 0
 
     def to_grid(self, values: Numbers) -> Numbers:
@@ -94,9 +98,10 @@ def measure(characters: Sequence[Sequence[Pixels]]) -> Inputs:
     use = _groups(stack.figure * len(palette) + color)  # A use is one colour in one figure.
     piece_map = number_pieces_by_value(stack.to_grid(color + 1), corners=False) - 1  # That function takes 0 for empty.
     piece = piece_map[stack.painted].astype(np.int64)
-    use_of_piece = Groups(_shared_value(piece, use.of_row), use.count)
-    # This is the height of each pixel's centre, from -ONE at the top of its figure to ONE at the bottom.
-    down = 2 * ONE * (2 * stack.ys + 1) // (2 * stack.height) - ONE
+    piece_count = int(piece.max()) + 1
+    use_of_piece = Groups(_value_of_each_group(groups=piece, values=use.of_row), use.count)
+    centre_y = 2 * stack.ys + 1  # It is in half pixels.
+    down = ONE * centre_y // stack.height - ONE  # It runs from -ONE at the top of the figure to ONE at the bottom.
 
     appearance = _color_appearance(palette)
     lightness = appearance[:, 0]
@@ -106,7 +111,7 @@ def measure(characters: Sequence[Sequence[Pixels]]) -> Inputs:
     mirrored_color = color_by_number[stack.mirrored]
     pixels = np.column_stack([
         _clip_to_bytes(colors)[color],
-        _clip_to_bytes(_piece_shapes(piece_map, piece, use_of_piece))[piece],
+        _clip_to_bytes(_piece_shapes(piece_map, piece, use_of_piece.of_row))[piece],
         _pixel_positions(stack, down),
         _contrasts(palette, lightness, color, color_window, mirrored_color),
         np.int8(ONE) * stack.on_rim,
@@ -119,11 +124,11 @@ def measure(characters: Sequence[Sequence[Pixels]]) -> Inputs:
         window=stack.window,
         figure=Groups(stack.figure, len(stack.areas)),
         cell=Groups(cell, len(stack.areas) * GRID * GRID),
-        piece=Groups(piece, len(use_of_piece.of_row)),
+        piece=Groups(piece, piece_count),
         band=_groups(color * BANDS + (stack.ys * BANDS // stack.height)),  # A band is one colour at one height.
         use=use,
         use_of_piece=use_of_piece,
-        color_of_use=Groups(_shared_value(use.of_row, color), len(palette)),
+        color_of_use=Groups(_value_of_each_group(groups=use.of_row, values=color), len(palette)),
         colors=_clip_to_bytes(colors),
         pairs=_clip_to_bytes(pair_features),
         first=Groups(pairs.first, len(palette)),
@@ -133,18 +138,18 @@ def measure(characters: Sequence[Sequence[Pixels]]) -> Inputs:
 
 
 def _joined_palettes(stack: _Stack, figure_counts: Sequence[int]) -> tuple[Numbers, Numbers, Numbers]:
-    """Return all characters' palettes as one table, each pixel's row in that table, and each palette's size."""
+    """Return all characters' palettes as one table, each pixel's index into that table, and each palette's size."""
     last_figures = np.cumsum(figure_counts) - 1
     character_ends = stack.areas.cumsum()[last_figures]  # Each character's pixels end at this index.
     palettes: list[Numbers] = []
-    rows = []
+    joined_indexes = []
     for rgba in np.split(stack.rgba, character_ends[:-1]):
-        palette, color = _reduced_palette(rgba)
+        palette, color_indexes = _reduced_palette(rgba)
         earlier_color_count = sum(map(len, palettes))
-        rows.append(earlier_color_count + color)
+        joined_indexes.append(earlier_color_count + color_indexes)
         palettes.append(palette)
     sizes = np.array([len(palette) for palette in palettes])
-    return np.concatenate(palettes), np.concatenate(rows), sizes
+    return np.concatenate(palettes), np.concatenate(joined_indexes), sizes
 
 
 class _Pairs:
@@ -158,7 +163,11 @@ class _Pairs:
         self.offset = self.starts - palette_starts.repeat(sizes)  # The row of the pair (a, b) is `offset[a] + b`.
         self.second = np.arange(len(self.first)) - self.offset[self.first]
 
-    def sums(self, of_pair: Numbers) -> Numbers:
+    def index_of(self, first: Numbers, second: Numbers) -> Numbers:
+        indexes: Numbers = self.offset[first] + second
+        return indexes
+
+    def sum_by_first(self, of_pair: Numbers) -> Numbers:
         """Return, for each colour, the sum over the pairs in which it is the first."""
         return np.add.reduceat(of_pair, self.starts)
 
@@ -173,7 +182,7 @@ def _groups(keys: Numbers) -> Groups:
     return Groups(of_row=numbers[keys] - 1, count=int(numbers[-1]))
 
 
-def _shared_value(groups: Numbers, values: Numbers) -> Numbers:
+def _value_of_each_group(groups: Numbers, values: Numbers) -> Numbers:
     """Return, for each group, the value that all its rows share."""
     shared = np.zeros(groups.max() + 1, np.int64)
     shared[groups] = values
@@ -234,34 +243,37 @@ def _color_use(light: Numbers, color: Numbers, pairs: _Pairs, on_rim: NDArray[np
     """Return, for each colour, features that describe how its character uses it."""
     area = np.bincount(color)
     rim = np.bincount(color[on_rim], minlength=len(area))
-    whole_area = pairs.sums(area[pairs.second])  # A colour is paired with every colour of its character.
+    # A colour is paired with every colour of its character, itself included.
+    whole_area = pairs.sum_by_first(area[pairs.second])
     is_second_darker = light[pairs.second] < light[pairs.first]
-    darker_area = pairs.sums(np.where(is_second_darker, area[pairs.second], 0))
+    darker_area = pairs.sum_by_first(np.where(is_second_darker, area[pairs.second], 0))
     darkest = np.minimum.reduceat(light[pairs.second], pairs.starts)
     lightest = np.maximum.reduceat(light[pairs.second], pairs.starts)
     mean_height = _sums(color, down) // area
     return np.column_stack([
         2 * ONE * (light - darkest) // (lightest - darkest + 1) - ONE,  # Its lightness within the character's range.
-        ONE * (2 * darker_area + area) // whole_area - ONE,  # The share of the character that is darker.
+        ONE * (2 * darker_area + area) // whole_area - ONE,  # The darker colours' share, plus half of its own.
         ONE * (darker_area == 0),  # Whether it is the darkest colour.
         _log_scale(1 + 512 * area // whole_area) - ONE,  # Its share of the character.
         2 * ONE * rim // area - ONE // 2,  # The share of its pixels that lie on the rim.
-        2 * ONE * rim // pairs.sums(rim[pairs.second]),  # Its share of the character's rim.
+        2 * ONE * rim // pairs.sum_by_first(rim[pairs.second]),  # Its share of the character's rim.
         _log_scale(pairs.palette_size) - ONE,  # The number of colours in the character.
         3 * mean_height // 2,  # Its mean height.
         3 * _sums(color, abs(down - mean_height[color])) // area - ONE // 2,  # How far its height varies.
     ])  # fmt: skip
 
 
-def _piece_shapes(piece_map: NDArray[np.int32], piece: Numbers, use_of_piece: Groups) -> Numbers:
-    """Return, for each piece, features that describe its size and shape, and the other pieces of its colour."""
-    area = np.bincount(piece)
-    use = use_of_piece.of_row
+def _piece_shapes(piece_map: NDArray[np.int32], piece_of_pixel: Numbers, use: Numbers) -> Numbers:
+    """Return, for each piece, features that describe its size and shape, and the other pieces of its colour.
+
+    `use` has a number for each piece, which the pieces of one colour in one figure share.
+    """
+    area = np.bincount(piece_of_pixel)
     left, top, right, bottom = bounding_sides(piece_map, len(area)).astype(np.int64)
     # Twins, such as eyes, are two pieces of one colour in one figure with the same area, top and bottom.
-    row_limit = len(piece_map) + 1
-    upper_bounds = (len(piece) + 1, row_limit, row_limit, len(area))
-    keys = np.ravel_multi_index((area, top, bottom, use), upper_bounds)  # This packs the four values into one number.
+    traits = (area, top, bottom, use)
+    upper_bounds = [trait.max() + 1 for trait in traits]
+    keys = np.ravel_multi_index(traits, upper_bounds)  # This packs each piece's four traits into one number.
     _, key_of_piece, key_counts = np.unique(keys, return_inverse=True, return_counts=True)
     has_twin = key_counts[key_of_piece] == 2
     area_of_use = _sums(use, area)
@@ -281,25 +293,26 @@ def _pixel_positions(stack: _Stack, down: Numbers) -> NDArray[np.int8]:
     """Return, for each pixel, features that describe where it lies in its figure and in its row."""
     figure = stack.figure
     area = stack.areas[figure]
-    row_areas = np.bincount(stack.rows)
-    row_area = row_areas[stack.rows]
-    row_start = (row_areas.cumsum() - row_areas)[stack.rows]  # This is the number of the first pixel in the row.
+    area_by_row = np.bincount(stack.rows)
+    row_width = area_by_row[stack.rows]  # This counts the painted pixels in each pixel's row.
+    row_start = area_by_row.cumsum()[stack.rows] - row_width  # This is the number of the first pixel in the row.
     figure_starts = stack.areas.cumsum() - stack.areas
     area_above = row_start - figure_starts[figure]
-    widest_row = np.maximum.reduceat(row_area, figure_starts)[figure]
+    area_below = area - area_above - row_width
+    widest_by_figure = np.maximum.reduceat(row_width, figure_starts)  # This is the maximum over each figure's pixels.
     x_total = _sums(figure, stack.xs)[figure]  # The centroid's x is `x_total / area`.
     from_centroid = 2 * ONE * (stack.xs * area - x_total) // (area * stack.width)
     place_in_row = np.arange(len(figure)) - row_start
-    along_row = (2 * place_in_row + 1) * ONE // row_area - ONE  # It runs from -ONE to ONE.
+    along_row = (2 * place_in_row + 1) * ONE // row_width - ONE  # It runs from -ONE to ONE.
     log_height = _log_scale(stack.heights)[figure]
     log_width = _log_scale(stack.widths)[figure]
     return _clip_to_bytes(np.array([
         3 * down // 2,
-        3 * ONE * (2 * area_above + row_area - area) // (2 * area),  # The share of the figure that lies above it.
+        3 * ONE * (area_above - area_below) // (2 * area),  # How much more of the figure lies above it than below.
         from_centroid,
         2 * abs(from_centroid) - ONE,
         2 * abs(along_row) - ONE,
-        2 * ONE * row_area // widest_row - ONE,  # The width of its row.
+        2 * ONE * row_width // widest_by_figure[figure] - ONE,  # The width of its row.
         3 * (log_height - 72),  # The figure's height.
         4 * (log_height - log_width),  # The figure's proportions.
     ])).T  # fmt: skip
@@ -311,38 +324,42 @@ def _contrasts(
     """Return, for each pixel, features that compare it with its neighbours and with its mirror image."""
     # These five rows hold the colours of the four neighbours and of the mirror image. An empty pixel has -1.
     compared = np.vstack([color_window[:, _EDGES].T, mirrored])
-    rgb = palette.T[:3].astype(np.int16)
-    distance = sum(abs(channel[color] - channel[compared]) for channel in rgb)
+    distance = np.zeros(compared.shape, np.int16)  # From each pixel's own colour to each of those five.
+    for channel_by_color in palette.T[:3].astype(np.int16):  # Red, green and blue.
+        distance += abs(channel_by_color[compared] - channel_by_color[color])
     distance = np.where(compared < 0, 2 * ONE, distance // 3)  # An empty pixel counts as very different.
     around = np.ascontiguousarray(color_window.T)  # It has a row for each of the nine places in the window.
     lighter_by = np.where(around >= 0, light[color] - light[around], 0)
     return _clip_to_bytes(np.vstack([
-        ONE * (compared == color) - ONE // 2,
-        distance - ONE // 2,
+        ONE * (compared == color) - ONE // 2,  # Five features: whether each compared pixel has its colour.
+        distance - ONE // 2,  # Five features: how different each is.
         distance[:4].min(axis=0),  # The distance to the most similar neighbour.
         ONE * (around == color).sum(axis=0) // 4 - ONE,  # How much of the window has its colour.
         lighter_by.sum(axis=0) // 6,
     ])).T  # fmt: skip
 
 
-def _compare_colors(colors: Numbers, pairs: _Pairs, color: Numbers, beside: Numbers) -> tuple[Numbers, list[Numbers]]:
+def _compare_colors(
+    colors: Numbers, pairs: _Pairs, color_of_pixel: Numbers, beside: Numbers
+) -> tuple[Numbers, list[Numbers]]:
     """Return features for each pair of colours, and the weights of `Inputs.partners`.
 
-    `beside` holds the colours of each pixel's four neighbours.
+    `colors` has each colour's features, and `beside` has the colour numbers of each pixel's four neighbours.
     """
     first, second = pairs.first, pairs.second
     is_same = first == second
 
     def count_contacts(neighbour: Numbers) -> Numbers:
-        pair_of_pixel = pairs.offset[color] + neighbour
-        return np.where(is_same, 0, np.bincount(pair_of_pixel[neighbour >= 0], minlength=len(first)))
+        pair_of_pixel = pairs.index_of(color_of_pixel, neighbour)
+        counts = np.bincount(pair_of_pixel[neighbour >= 0], minlength=len(first))
+        return np.where(is_same, 0, counts)
 
     above, left, right, below = map(count_contacts, beside.T)
     edges = above + left + right + below
-    border = pairs.sums(edges) + 1  # The 1 prevents a division by zero.
+    border = pairs.sum_by_first(edges) + 1  # The 1 prevents a division by zero.
     difference = colors[second] - colors[first]
     distance = abs(difference[:, : len(_APPEARANCE_WEIGHTS)]) @ _APPEARANCE_WEIGHTS
-    nearness = np.maximum(8, 320 - distance) // 8
+    nearness = np.maximum(1, (_FAR_APART - distance) // 8)
     features = np.column_stack([
         difference[:, :7],  # These columns are lightness, hue, tint, chroma and saturation.
         2 * abs(difference[:, :7]) - ONE // 2,
@@ -354,7 +371,8 @@ def _compare_colors(colors: Numbers, pairs: _Pairs, color: Numbers, beside: Numb
         3 * ONE * edges // border[second],
         2 * ONE * (above - below) // (edges + 1),  # How much the second lies above the first.
     ])  # fmt: skip
-    by_size = np.sqrt(np.bincount(color)).astype(np.int64)[second]
+    area_of_color = np.bincount(color_of_pixel)
+    by_size = np.sqrt(area_of_color[second]).astype(np.int64)
     by_contact = 1 + 64 * edges // border[first]
     by_similarity = (1 + 32 * edges // border[first]) * nearness**2
     return features, [by_size, by_contact, by_similarity]

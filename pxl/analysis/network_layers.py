@@ -78,19 +78,22 @@ def _exchange_with_colors(
     A use is one colour in one figure, and a band is one colour at one height in all the figures.
     """
     direct = ops.dense(f"{name}.in", pixels, _PIXEL_WIDTH)
-    pooled = ops.relu(ops.dense(f"{name}.told", pixels, _POOLED_WIDTH))
-    pieces = ops.means(pooled, inputs.piece)
-    bands = ops.means(pooled, inputs.band)
-    uses = ops.means(pooled, inputs.use)
+    told = ops.relu(ops.dense(f"{name}.told", pixels, _POOLED_WIDTH))  # What a pixel tells the groups that it is in.
+    pieces = ops.means(told, inputs.piece)
+    bands = ops.means(told, inputs.band)
+    uses = ops.means(told, inputs.use)
     uses = ops.relu(ops.dense(f"{name}.use", uses, _COLOR_WIDTH) + ops.spread(colors, inputs.color_of_use))
     colors = colors + ops.dense(f"{name}.uses.out", ops.means(uses, inputs.color_of_use), _COLOR_WIDTH)
     colors = colors + _compare_colors(ops, f"{name}.compare", colors, inputs)
 
-    of_color = ops.spread(ops.dense(f"{name}.from_color", colors, _PIXEL_WIDTH), inputs.color_of_use)
-    of_use = of_color + ops.dense(f"{name}.from_use", uses, _PIXEL_WIDTH)
-    of_piece = ops.spread(of_use, inputs.use_of_piece) + ops.dense(f"{name}.from_piece", pieces, _PIXEL_WIDTH)
-    of_band = ops.dense(f"{name}.from_band", bands, _PIXEL_WIDTH)
-    hidden = ops.relu(direct + ops.spread(of_piece, inputs.piece) + ops.spread(of_band, inputs.band))
+    # A reply passes from colours to uses, to pieces, to pixels. `spread` copies each group's row to all its members.
+    color_reply = ops.dense(f"{name}.from_color", colors, _PIXEL_WIDTH)
+    use_reply = ops.dense(f"{name}.from_use", uses, _PIXEL_WIDTH)
+    use_reply = ops.spread(color_reply, inputs.color_of_use) + use_reply
+    piece_reply = ops.dense(f"{name}.from_piece", pieces, _PIXEL_WIDTH)
+    piece_reply = ops.spread(use_reply, inputs.use_of_piece) + piece_reply
+    band_reply = ops.dense(f"{name}.from_band", bands, _PIXEL_WIDTH)
+    hidden = ops.relu(direct + ops.spread(piece_reply, inputs.piece) + ops.spread(band_reply, inputs.band))
     return pixels + ops.dense(f"{name}.out", hidden, _PIXEL_WIDTH), colors
 
 

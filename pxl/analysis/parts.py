@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pxl.analysis.mosaic import Indexes, means_by_group, number_rows, sums_by_group
+from pxl.analysis.mosaic import Indexes, group_numbers, means_by_group, sums_by_group
 from pxl.analysis.pieces import Patches
 from pxl.color.oklab import Floats
 
@@ -19,13 +19,13 @@ def smooth_parts(probabilities: Floats, pieces: Patches, same_ramp: Floats) -> F
 
     `same_ramp` has, for each of `pieces.contacts`, the probability that its two colours share a ramp.
     """
-    piece, neighbour, edges = pieces.contacts
+    piece_of_contact, neighbour_of_contact, edges = pieces.contacts
     of_piece = pieces.mean(probabilities)
     # Each piece's result is a weighted mean of several rows: its own, and one for each of its neighbours.
-    groups = np.append(np.arange(pieces.count), piece)
-    rows = np.vstack([of_piece, of_piece[neighbour]])
+    piece_of_row = np.append(np.arange(pieces.count), piece_of_contact)
+    rows = np.vstack([of_piece, of_piece[neighbour_of_contact]])
     weights = np.append(_EDGES_PER_PIXEL * pieces.size, edges * same_ramp)
-    with_neighbours = means_by_group(groups, rows, weights)
+    with_neighbours = means_by_group(piece_of_row, rows, weights)
     smoothed: Floats = _PIXEL_WEIGHT * probabilities + (1 - _PIXEL_WEIGHT) * with_neighbours[pieces.of_pixel]
     return smoothed
 
@@ -37,12 +37,13 @@ def choose_parts(probabilities: Floats, colors: Indexes, weights: Floats) -> Ind
     character's pixels add up to at most 1.
     """
     pixels = np.arange(len(colors))
-    # The tiny addition lets a colour whose weights are all 0 have a main part too.
-    totals_by_color = sums_by_group(colors, probabilities * (weights + 1e-9)[:, None]).round(12)
+    positive_weights = weights + 1e-9  # This lets a colour whose weights are all 0 have a main part too.
+    weighted = probabilities * positive_weights[:, None]
+    totals_by_color = sums_by_group(colors, weighted).round(12)  # Rounding makes every platform break ties alike.
     main_part = totals_by_color.argmax(axis=1)[colors]  # For each pixel, the likeliest part of its colour as a whole.
     likeliest = probabilities.argmax(axis=1)
     lead = probabilities[pixels, likeliest] - probabilities[pixels, main_part]
-    groups = number_rows(colors, likeliest)  # A group's pixels have the same colour and the same likeliest part.
+    groups = group_numbers(colors, likeliest)  # A group's pixels have the same colour and the same likeliest part.
     is_worth_a_token = sums_by_group(groups, lead * weights).round(6) >= _LEAST_GAIN
     is_sure = means_by_group(groups, lead).round(6) >= _LEAST_LEAD
     has_second_part = (is_worth_a_token & is_sure)[groups]

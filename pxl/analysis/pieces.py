@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pxl.analysis.mosaic import Indexes, Mosaic, first_rows, means_by_group, number_rows, sums_by_group
+from pxl.analysis.mosaic import Indexes, Mosaic, first_of_each_group, group_numbers, means_by_group, sums_by_group
 from pxl.analysis.predictions import DETAIL, EYE
 from pxl.color.oklab import Floats
 from pxl.geometry.contacts import contacts
@@ -42,7 +42,7 @@ class Patches:
     def share_of_figures(self) -> Floats:
         """The share that each patch covers of the figures in which it shows."""
         figure = self.mosaic.figure
-        samples = first_rows(number_rows(self.of_pixel, figure))  # One pixel of each patch in each of its figures.
+        samples = first_of_each_group(group_numbers(self.of_pixel, figure))  # A pixel of each patch in each figure.
         figure_sizes = self.mosaic.figure_size[figure[samples]]
         share: Floats = self.size / sums_by_group(self.of_pixel[samples], figure_sizes)
         return share
@@ -55,7 +55,7 @@ class Patches:
 
     def commonest(self, pixel_values: Indexes) -> Indexes:
         """Return, for each patch, the value that a clear majority of its pixels have, or -1 if there is none."""
-        groups = number_rows(self.of_pixel, pixel_values)  # A group is the pixels of one patch that have one value.
+        groups = group_numbers(self.of_pixel, pixel_values)  # A group is the pixels of one patch that have one value.
         is_majority = np.bincount(groups)[groups] > _MOSTLY * self.size[self.of_pixel]
         majority = np.full(self.count, -1)
         majority[self.of_pixel[is_majority]] = pixel_values[is_majority]
@@ -67,10 +67,10 @@ class Patches:
         patch, neighbour, edges = contacts(self._grid, self._grid)
         return patch[neighbour >= 0], neighbour[neighbour >= 0], edges[neighbour >= 0]
 
-    def mean_over_edges(self, of_contact: NDArray[Any], weights: NDArray[Any] | float = 1) -> Floats:
-        """Average a value of each contact over each patch's edges."""
+    def share_of_edges(self, is_counted: Bits, among: Bits) -> Floats:
+        """Return the share of each patch's edges in `among` that are counted. Both have a bool for each contact."""
         patch, _, edges = self.contacts
-        return means_by_group(patch, of_contact, edges * weights, self.count)
+        return means_by_group(patch, is_counted, weights=edges * among, count=self.count)
 
     @cached_property
     def sides(self) -> Indexes:
@@ -92,5 +92,5 @@ def find_pieces(mosaic: Mosaic, color_groups: Indexes, predicted: Floats) -> Pat
     is_plain_piece = means_by_group(piece, detail_probability).round(6) < _STANDS_OUT
     is_cut_out = (detail_probability >= _STANDS_OUT) & is_plain_piece[piece]
     if is_cut_out.any():
-        piece = split_into_pieces(number_rows(color_groups, is_cut_out))
+        piece = split_into_pieces(group_numbers(color_groups, is_cut_out))
     return Patches(mosaic, predicted, piece)

@@ -66,7 +66,8 @@ class Predictions:
         colors, first_pixels, areas = np.unique(mosaic.color[pixels], return_index=True, return_counts=True)
         commonest = np.argsort(-areas, kind="stable")[:_MOST_PAIRED_COLORS]
         colors = colors[commonest]
-        network_colors = prediction.color[first_pixels[commonest]]  # The network numbers colours in its own way.
+        pixel_of_color = first_pixels[commonest]  # For each colour that is kept, one pixel that has it.
+        network_colors = prediction.color[pixel_of_color]  # The network numbers colours in its own way.
         same_ramp = prediction.same_ramp[np.ix_(network_colors, network_colors)]  # Keep those rows and columns.
         if mosaic.figure_size[figures].max() < _SMALLEST_TRAINED_FIGURE:
             tints = mosaic.lab[colors, 1:]  # These are OKLab's a and b, without the lightness.

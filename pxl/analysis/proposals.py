@@ -49,13 +49,13 @@ def propose(naming: Naming, drawings: Sequence[Drawing], palette: Palette) -> li
             if not result:
                 queue.pop(0)
     links = [link for link in results if link]
-    # In source a container is drawn under its contents too. If that would break a pair, the pair contains nothing.
+    # In source a container is drawn under its contents too. If that breaks a pair, neither token may be a container.
     broken_pairs = [link for link in links if not _stays_paired(link, links, trial_drawings)]
-    may_not_contain = {name for link in broken_pairs for name in (link.subject, link.target)}
+    banned_containers = {name for link in broken_pairs for name in (link.subject, link.target)}
     return [
         Proposal(link, queue[0].why)
         for link, queue in zip(links, queues)
-        if not (link.type is Relation.CONTAINED_WITHIN and link.target in may_not_contain)
+        if not (link.type is Relation.CONTAINED_WITHIN and link.target in banned_containers)
     ]
 
 
@@ -93,11 +93,11 @@ def _stays_paired(link: Relationship, links: Sequence[Relationship], drawings: S
             if container != name or inner in visited:
                 continue
             contents = shape_in_source(inner, drawing, visited)
-            if not (shape and contents):
+            if not shape or not contents:
                 continue
-            # A token of the pair is not extended under contents that it already encloses.
-            if not (name in pair and enclosed(shape).holds(contents)):
-                shape |= contents
+            if name in pair and enclosed(shape).holds(contents):
+                continue  # A token of the pair is not extended under contents that it already encloses.
+            shape |= contents
         return shape
 
     for drawing in drawings:
@@ -136,7 +136,7 @@ def _candidates(index: int, tokens: Sequence[NamedToken], border: Counter[int], 
         return []
     anchors = {neighbour.name for neighbour in neighbours if neighbour.role is Role.ANCHOR}
     containments = list(_containments(index, tokens, border, anchors))
-    # Lying inside another anchor comes first, so that a pupil must stay in its eye and only the eyes are paired.
+    # Only the first candidate that holds is kept. So a pupil is contained in its eye, rather than paired with another.
     candidates = [proposal for proposal in containments if proposal.link.target in anchors]
     if token.partner:
         candidates.append(_proposal(token, Relation.PAIRED_WITH, token.partner, "mirror images on the same rows"))
@@ -157,13 +157,13 @@ def _containments(
         if neighbour.role is Role.ANCHOR:
             edges_by_name[neighbour.name] += edges
         elif neighbour.role is not Role.BOUNDARY:
-            edges_by_name[neighbour.base] += edges
+            edges_by_name[neighbour.base_name] += edges
 
     neighbours = [tokens[neighbour] for neighbour, _ in border.most_common() if neighbour >= 0]
-    painted_over = [neighbour.name for neighbour in neighbours if neighbour.color == token.covered_color]
-    covered = [name for name in painted_over if name in edges_by_name]
-    if covered:
-        containers = covered[:1]
+    possible_containers = [neighbour for neighbour in neighbours if neighbour.name in edges_by_name]
+    painted_over = [neighbour.name for neighbour in possible_containers if neighbour.color == token.covered_color]
+    if painted_over:
+        containers = painted_over[:1]
     else:  # Only an earlier token may be the container, so that two tokens never contain each other.
         earlier_names = {earlier.name for earlier in tokens[:index]}
         containers = [name for name, _ in edges_by_name.most_common() if name in earlier_names]
@@ -171,7 +171,7 @@ def _containments(
         share = edges_by_name[container] / border.total()
         is_eye_in_skin = token.is_eye and container not in anchors and _may_be_skin(container)
         if share >= _LEAST_SURROUND or is_eye_in_skin:
-            reason = "it was painted over it" if covered else f"it makes {share:.0%} of the surround"
+            reason = "it was painted over it" if painted_over else f"it makes {share:.0%} of the surround"
             yield _proposal(token, Relation.CONTAINED_WITHIN, container, reason)
 
 

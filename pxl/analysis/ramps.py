@@ -4,7 +4,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from pxl.analysis.mosaic import Indexes, number_rows
+from pxl.analysis.mosaic import Indexes, group_numbers
 from pxl.analysis.pieces import Patches
 from pxl.analysis.predictions import TONE_COLUMNS
 from pxl.color.oklab import Floats
@@ -59,7 +59,7 @@ def join_ramps(size: Indexes, firsts: Indexes, seconds: Indexes, probability: Fl
             kept += absorbed
             for swatch in absorbed:
                 ramp_of[swatch] = kept
-    return number_rows(np.array([ramp[0] for ramp in ramp_of]))  # A ramp is known by its first swatch.
+    return group_numbers(np.array([ramp[0] for ramp in ramp_of]))  # A ramp is known by its first swatch.
 
 
 def base_scores(swatches: Patches, ramp: Indexes, is_outline: Bits) -> Floats:
@@ -79,7 +79,8 @@ def base_scores(swatches: Patches, ramp: Indexes, is_outline: Bits) -> Floats:
     commonness = np.minimum(1, share / _COMMON_SHARE)[order]
     fill_count = np.bincount(ramp, weights=is_fill)
     has_two_fills = fill_count[ramp[order]] == 2
-    lighter_bonus = np.where(has_two_fills, _LIGHTER_OF_TWO_BONUS, _LIGHTER_BONUS).cumsum()  # It grows with each step.
+    bonus_per_step = np.where(has_two_fills, _LIGHTER_OF_TWO_BONUS, _LIGHTER_BONUS)
+    lighter_bonus = bonus_per_step.cumsum()  # Each swatch gets one step more than the next darker one.
     scores = np.empty(len(ramp))
     scores[order] = shadows_below + base - highlights_lost + lighter_bonus + _COMMON_BONUS * commonness
     return scores.round(6)

@@ -14,7 +14,7 @@ import numpy as np
 from pxl.analysis import anchors, ramps
 from pxl.analysis.figures import Figures, group_by_character
 from pxl.analysis.hints import Hints, odds_of_same_material
-from pxl.analysis.mosaic import Indexes, Mosaic, means_by_group, number_rows, sums_by_group
+from pxl.analysis.mosaic import Indexes, Mosaic, group_numbers, means_by_group, sums_by_group
 from pxl.analysis.network import KINDS, PARTS, TONES
 from pxl.analysis.parts import choose_parts, smooth_parts
 from pxl.analysis.pieces import Patches, find_pieces
@@ -66,6 +66,10 @@ class Structure:
             return True
         return confidence >= self.min_confidence
 
+    def keeps_part(self, confidence: float) -> bool:
+        """Return whether a guess at a part is sure enough. It names a fill, so it is judged as a fill is."""
+        return self.keeps_role(Role.FILL, confidence)
+
     # Figures and characters.
 
     @cached_property
@@ -88,7 +92,7 @@ class Structure:
             groups = [number if figure.is_tile else -1 for number, figure in enumerate(figures)]
         else:  # A tile is given no colours, so it matches nothing.
             groups = group_by_character([{} if figure.is_tile else figure.color_counts for figure in figures])
-        return number_rows(np.array(groups))  # This renumbers the groups from 0.
+        return group_numbers(np.array(groups))  # This renumbers the groups from 0.
 
     @cached_property
     def predicted(self) -> Predictions:
@@ -115,7 +119,7 @@ class Structure:
     def character_of_figure(self) -> Indexes:
         """Each figure's character. All things count as one, so that the tiles of a set share their ramps."""
         unused_group = len(self.figures.all)
-        return number_rows(np.where(self.is_thing, unused_group, self._lookalike_group))
+        return group_numbers(np.where(self.is_thing, unused_group, self._lookalike_group))
 
     @cached_property
     def character_of_pixel(self) -> Indexes:
@@ -187,7 +191,7 @@ class Structure:
         return anchors.scale_odds(probability, odds_of_same_material(changed_by[firsts], changed_by[seconds]))
 
     @cached_property
-    def parts(self) -> Floats:
+    def part_probabilities(self) -> Floats:
         """For each pixel, the probability of each part. Eyes and mouths get none, since they are found as anchors."""
         piece, neighbour, _ = self.pieces.contacts
         same_ramp = self._same_ramp_of_patches(self.pieces, piece, neighbour)
@@ -211,7 +215,7 @@ class Structure:
 
     @cached_property
     def _colors_of_characters(self) -> Patches:
-        numbers = number_rows(self.character_of_pixel, self.hints.color_group)
+        numbers = group_numbers(self.character_of_pixel, self.hints.color_group)
         return Patches(self.mosaic, self.predicted.of_pixel, numbers)
 
     @cached_property
@@ -251,19 +255,21 @@ class Structure:
 
     def _material_slots(self) -> Indexes:
         """Return the slot that each pixel has if it is not an anchor: that of its named layer, or else its part."""
-        characters = self.character_of_pixel
         is_color_unnamed = np.array([color not in self.named_colors for color in self.colors])
         may_split = is_color_unnamed[self.mosaic.color]  # A named colour keeps one token, so it has only one part.
-        share_of_character = 1 / np.bincount(characters)[characters]
+        character_sizes = np.bincount(self.character_of_pixel)
+        share_of_character = 1 / character_sizes[self.character_of_pixel]
+        # A pixel of weight 0 does not help its colour to get a second part.
         weights = np.where(may_split & ~self._is_anchor_pixel, share_of_character, 0)
-        parts = choose_parts(self.parts, self._colors_of_characters.of_pixel, weights)
+        part_of_pixel = choose_parts(self.part_probabilities, self._colors_of_characters.of_pixel, weights)
         on_part_layer = self.hints.on_layers([layer.names_a_part for layer in self.hints.layers])
-        return np.where(on_part_layer & may_split & (parts != OUTLINE), LAYERS + self.hints.layer, parts)
+        has_layer_slot = on_part_layer & may_split & (part_of_pixel != OUTLINE)
+        return np.where(has_layer_slot, LAYERS + self.hints.layer, part_of_pixel)
 
     @cached_property
     def swatches(self) -> Patches:
         anchor_layer = np.where(self.hints.drawn_as(Role.ANCHOR), self.hints.layer, -1)  # It is -1 for other pixels.
-        numbers = number_rows(self.character_of_pixel, self.mosaic.color, self._slot_of_pixel, anchor_layer)
+        numbers = group_numbers(self.character_of_pixel, self.mosaic.color, self._slot_of_pixel, anchor_layer)
         return Patches(self.mosaic, self.predicted.of_pixel, numbers)
 
     # The following arrays have a row for each swatch.
@@ -294,7 +300,7 @@ class Structure:
         """For each swatch, the confidence that it is an outline, whether shared or of a single material."""
         swatches = self.swatches
         by_tone = swatches.predicted[:, TONE_COLUMNS][:, TONES.index("outline")]
-        by_part = swatches.mean(self.parts[:, OUTLINE])
+        by_part = swatches.mean(self.part_probabilities[:, OUTLINE])
         confidence = np.maximum(by_tone, by_part)
         confidence[self.is_anchor | swatches.are_mostly(self._cannot_be_outline)] = 0
         confidence[~self.is_anchor & swatches.are_mostly(self._is_drawn_as_outline)] = SURE
@@ -327,8 +333,8 @@ class Structure:
         is_material = ~self.is_anchor & (slot != OUTLINE)
         firsts, seconds = ramps.possible_links(self.swatches, self.character, is_material)
         # Swatches of different parts may still join, if their probabilities of the parts overlap enough.
-        parts = self.swatches.mean(self.parts)
-        overlap = np.minimum(parts[firsts], parts[seconds]).sum(axis=1).round(6)
+        probabilities = self.swatches.mean(self.part_probabilities)
+        overlap = np.minimum(probabilities[firsts], probabilities[seconds]).sum(axis=1).round(6)
         are_both_on_layers = (slot[firsts] >= LAYERS) & (slot[seconds] >= LAYERS)
         may_cross_parts = (overlap >= _ENOUGH_IN_COMMON) & (color[firsts] != color[seconds]) & ~are_both_on_layers
         may_join = (slot[firsts] == slot[seconds]) | may_cross_parts
@@ -358,12 +364,12 @@ class Structure:
         own_colors = list(zip(self.ramp.tolist(), self.swatches.color.tolist()))
         covered_colors = list(zip(self.ramp.tolist(), self.covered_color.tolist()))
         all_own, all_covered = set(own_colors), set(covered_colors)
-        # A swatch was painted first if another of its ramp was painted over it, and it was painted over none of them.
-        pairs = zip(own_colors, covered_colors)
-        is_painted_first = [own in all_covered and covered not in all_own for own, covered in pairs]
+        lies_under_own_ramp = np.array([color in all_covered for color in own_colors])
+        lies_over_own_ramp = np.array([color in all_own for color in covered_colors])
+        is_painted_first = lies_under_own_ramp & ~lies_over_own_ramp
         scores = ramps.base_scores(self.swatches, self.ramp, self.is_outline)
         # The last key sorts first, so each ramp's swatches come together, and its best swatch comes last.
-        order = np.lexsort((scores, np.array(is_painted_first), ~self.is_outline, self.ramp))
+        order = np.lexsort((scores, is_painted_first, ~self.is_outline, self.ramp))
         last_of_ramp = np.bincount(self.ramp).cumsum() - 1
         bases: Indexes = order[last_of_ramp]
         return bases
@@ -371,16 +377,16 @@ class Structure:
     @cached_property
     def part_confidence(self) -> Floats:
         """For each ramp, the probability of each part."""
-        return means_by_group(self.ramp[self.swatches.of_pixel], self.parts).round(4)
+        return means_by_group(self.ramp[self.swatches.of_pixel], self.part_probabilities).round(4)
 
     @cached_property
     def material_of_detail(self) -> dict[int, int]:
         """For each detail that is a shade of a material beside it, such as a glint, that material's base swatch."""
-        swatch, neighbour, _ = self.swatches.contacts
+        swatches, neighbours, _ = self.swatches.contacts  # Each has an entry for each contact.
         is_fill = ~(self.is_anchor | self.is_outline)
-        is_candidate = (self.slot[swatch] == DETAILS) & is_fill[neighbour]
-        details = swatch[is_candidate]
-        fills = neighbour[is_candidate]
+        is_candidate = (self.slot[swatches] == DETAILS) & is_fill[neighbours]
+        details = swatches[is_candidate]
+        fills = neighbours[is_candidate]
         confidence = self.same_ramp(details, fills)
         base_of_detail = {}
         for pair in np.argsort(confidence, kind="stable"):  # A surer pair comes later, and overwrites the earlier.

@@ -47,7 +47,8 @@ class NamedToken(NamedTuple):
     covered_color: int = -1  # The colour that it was painted over.
 
     @property
-    def base(self) -> str:
+    def base_name(self) -> str:
+        """The name of the base of its ramp, which is its own name if it has no parent."""
         return self.parent or self.name
 
 
@@ -89,11 +90,12 @@ class Naming:
     def _add(self, token: NamedToken, extra_key: Hashable = None) -> int:
         """Add a token whose name is still a stem, unless it exists with the same `extra_key`. Return its index."""
         rgba = self.structure.colors[token.color]
-        has_given_name = rgba in self._given and token.role is not Role.ANCHOR
-        # A given name makes one token of all that colour's swatches, except for anchors.
-        key = rgba if has_given_name else (token.name, token.color, token.parent, extra_key)
+        # All the swatches of a colour with a given name share one token, except for anchors.
+        shares_token = rgba in self._given and token.role is not Role.ANCHOR
+        key = rgba if shares_token else (token.name, token.color, token.parent, extra_key)
         if key not in self._index_by_key:
             self._index_by_key[key] = len(self.tokens)
+            # A given name goes to the first token of its colour, even if that is an anchor.
             name = self._unused_given.pop(rgba, None) or self._namer.claim(token.name)
             self.tokens.append(token._replace(name=name))
         return self._index_by_key[key]
@@ -127,7 +129,8 @@ class Naming:
         swatch, neighbour, _ = structure.swatches.contacts
         touches_material = ~structure.is_outline[neighbour] & ~structure.is_anchor[neighbour]
         is_same_ramp = structure.ramp[swatch] == structure.ramp[neighbour]
-        share_in_own_ramp = structure.swatches.mean_over_edges(is_same_ramp, weights=touches_material).round(6)
+        share_in_own_ramp = structure.swatches.share_of_edges(is_same_ramp, among=touches_material)
+        share_in_own_ramp = share_in_own_ramp.round(6)  # Rounding makes every platform compare it alike.
         has_named_part = structure.slot < OTHER  # The slots before OTHER are the parts, such as hair and skin.
         belongs_to_ramp = has_named_part | (share_in_own_ramp >= _LEAST_OWN_BORDER)
         belongs_to_ramp &= self._ramp_has_fill()[structure.ramp]
@@ -147,12 +150,13 @@ class Naming:
             if has_fill[ramp]:
                 stems[ramp], reasons[ramp] = self._ramp_stem(ramp)
 
-        # A layer that covers most of the picture names its largest ramp, unless that is one known part among several.
+        # A layer that covers most of the picture names its largest ramp, unless that is one part of several.
         for index, layer in enumerate(self.structure.hints.layers):
             on_layer = [ramp for ramp in stems if self._layer_of_swatch[self.structure.bases[ramp]] == index]
             if layer.is_broad and on_layer:
                 largest = on_layer[0]  # `stems` was filled from the largest ramp down.
-                if len(on_layer) == 1 or stems[largest] not in MATERIALS:
+                is_one_part_of_several = stems[largest] in MATERIALS and len(on_layer) > 1
+                if not is_one_part_of_several:
                     stems[largest] = layer.name
                     reasons[largest] = Inference(SURE, _layer_reason(layer))
 
@@ -171,7 +175,7 @@ class Naming:
         chance = float(structure.part_confidence[ramp, part])
         if part != OTHER and (given_part := self._given_part(ramp)):
             return given_part, Inference(SURE, f"in a ramp with a colour that is known as {given_part}")
-        if part != OTHER and structure.keeps_role(Role.FILL, chance):
+        if part != OTHER and structure.keeps_part(chance):
             return PARTS[part], Inference(chance, f"looks like {PARTS[part]}, by its colour, shape and place")
         color = structure.colors[structure.swatches.color[base]]
         fill_confidence = 1 - float(structure.outline_confidence[base])
@@ -194,7 +198,7 @@ class Naming:
         lightness = structure.swatches.lab[:, 0]
         lighter_by = lightness - lightness[base]
         base_token = self._add(self._token(base, stem, Role.FILL, why))
-        parent = self.tokens[base_token].base  # This is the token's own name, or its parent's if it has one.
+        parent = self.tokens[base_token].base_name  # The ramp's other tokens derive from this name.
         is_unnamed = (structure.ramp == ramp) & ~structure.is_anchor & (self._token_of_swatch < 0)
         members = np.flatnonzero(is_unnamed).tolist()
         members.sort(key=lambda swatch: (lighter_by[swatch] > 0, abs(lighter_by[swatch])))
@@ -218,7 +222,7 @@ class Naming:
         comparison = "darker" if is_darker else "lighter"
         is_over_base = structure.covered_color[swatch] == structure.swatches.color[base]
         evidence = "painted over it" if is_over_base else f"in a ramp of {ramp_length}"
-        # The swatch joined its ramp by a link that was sure enough, even if later members lowered its mean.
+        # A shade was judged sure enough when it joined its ramp, so its confidence is never put below the minimum.
         confidence = max(structure.min_confidence, float(structure.shade_confidence[swatch]))
         why = Inference(confidence, f"{comparison} than its base, and {evidence}")
         return self._token(swatch, f"{parent}-{role.value}", role, why, parent)
@@ -226,12 +230,16 @@ class Naming:
     def _name_anchors(self) -> None:
         """Name each character's eyes, and then the other details from the surest down."""
         structure = self.structure
-        piece_of_pixel = structure.pieces.of_pixel
-        eye_confidence = structure.swatches.mean(structure.eye_confidence[piece_of_pixel]).round(4)
+
+        def confidence_by_swatch(by_piece: Floats) -> Floats:
+            by_pixel = by_piece[structure.pieces.of_pixel]
+            return structure.swatches.mean(pixel_values=by_pixel).round(4)
+
+        eye_confidence = confidence_by_swatch(structure.eye_confidence)
         for character in np.unique(structure.character[structure.is_eye]):
             eye_swatches = np.flatnonzero(structure.is_eye & (structure.character == character))
             self._name_eyes(eye_swatches.tolist(), eye_confidence)
-        anchor_confidence = structure.swatches.mean(structure.anchor_confidence[piece_of_pixel]).round(4)
+        anchor_confidence = confidence_by_swatch(structure.anchor_confidence)
         for swatch in _highest_first(anchor_confidence):
             if self._token_of_swatch[swatch] < 0:  # Only the details are still unnamed.
                 self._name_detail(swatch, anchor_confidence[swatch])
@@ -253,7 +261,7 @@ class Naming:
         for neighbour, edges in self._borders(members).items():
             index = self._token_of_swatch[neighbour]
             if index >= 0 and self.tokens[index].role not in (Role.BOUNDARY, Role.ANCHOR):
-                edges_by_base[self.tokens[index].base] += edges
+                edges_by_base[self.tokens[index].base_name] += edges
         return max(edges_by_base, key=lambda base: edges_by_base[base], default="")
 
     def _name_eyes(self, members: list[int], confidence: Floats) -> None:
@@ -320,7 +328,7 @@ class Naming:
     def _name_detail(self, swatch: int, confidence: float) -> None:
         structure = self.structure
         base_swatch = structure.material_of_detail.get(swatch)  # It is None unless the detail is a material's shade.
-        parent = None if base_swatch is None else self.tokens[self._token_of_swatch[base_swatch]].base
+        parent = None if base_swatch is None else self.tokens[self._token_of_swatch[base_swatch]].base_name
         layer = self._layer(swatch)
         if layer and layer.role is Role.ANCHOR:
             stem = layer.name

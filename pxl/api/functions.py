@@ -70,7 +70,8 @@ def validate(
     selection = Selection(selected, ignored, strict=strict)
     if any(isinstance(path, list | tuple) for path in paths):
         raise TypeError("give each path as an argument of its own, as in validate(*paths)")
-    files = [Path(source) for source in paths if isinstance(source, str | os.PathLike)] if paths else [Path()]
+    paths = paths or (Path(),)
+    files = [Path(source) for source in paths if isinstance(source, str | os.PathLike)]
     options = image_options(settings, files)
     reports = []
     if files:
@@ -185,7 +186,7 @@ def save(
     Only `force` replaces the input, a source, an Aseprite file, or a hand-made file that has a sprite's name. An
     `indexed` image keeps the input's palette, in its order.
     """
-    asset = _open(source, {})
+    asset = _open(source, settings={})
     report = export(asset, Path(path), indexed=indexed)
     _raise_or_warn(report.findings, strict=strict, stacklevel=_USER_LEVEL)
     Writer(inputs=asset.inputs, force=force, named=Path(path)).write(*report.outputs)

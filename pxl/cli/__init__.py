@@ -63,7 +63,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000)  # Importing and parsing make many objects and little garbage, so it is seldom collected.
     # Once a block of 4 MiB has been allocated and freed, glibc reuses the memory of smaller arrays, which is quicker.
-    bytes(4 * 1024 * 1024)
+    block = bytes(4 * 1024 * 1024)
+    del block
     try:
         run(lambda arguments: app(arguments, prog_name="pxl"))
     finally:

@@ -94,7 +94,8 @@ def diff(
         diff_pictures.print_differences(pictures.console(), report.data)
         if not report.data:
             say("No differences.")
-    raise typer.Exit(report.failed or (exit_code and bool(report.data)))
+    fails_for_differences = exit_code and bool(report.data)  # `exit_code` is the flag --exit-code.
+    raise typer.Exit(1 if report.failed or fails_for_differences else 0)
 
 
 def _print_review(workspace: "Workspace", since: str, files: list[str], images: Images, style: Format) -> bool:

@@ -90,8 +90,8 @@ def _edit_fields(name: str, text: str, extent: str, box: str | None) -> dict[str
     # What is left is --relate, which needs all three words, and --unrelate, which needs only the token.
     words = list(map(_token, text.split(":")))
     fields = {field: word for field, word in zip(("token", "type", "target"), words) if word}
-    is_complete = len(fields) == 3 if name == "relate" else "token" in fields
-    if len(words) > 3 or not is_complete:
+    required = {"token", "type", "target"} if name == "relate" else {"token"}
+    if len(words) > 3 or not required.issubset(fields):
         raise UsageError(f"write TOKEN:TYPE:TARGET, as eye:contained-within:skin, and not {quoted(text)}", flag)
     return fields
 
@@ -142,7 +142,8 @@ def edit(
     from pxl.services.edit import service
     from pxl.services.edit.edits import read_edits
 
-    if box and (not piece or extent != "piece"):
+    has_piece_to_cut = bool(piece) and extent == "piece"
+    if box and not has_piece_to_cut:
         raise UsageError("it cuts a --piece, and does not go with --extent", "--box")
     edits = []
     unread_texts = {name: iter(call.params[name] or ()) for name in _EDIT_FLAGS}
@@ -215,7 +216,9 @@ def draw(
     from pxl.services.lookup import sole_sprite
 
     drawn = []
-    texts_by_flag = dict(zip(_SHAPE_FORMS, (points, erase, rect, line, flood, circle, ellipse)))
+    texts_by_flag = {
+        "set": points, "erase": erase, "rect": rect, "line": line, "flood": flood, "circle": circle, "ellipse": ellipse,
+    }  # fmt: skip
     for name, texts in texts_by_flag.items():
         form = _SHAPE_FORMS[name]
         kind: Any = "points" if name in ("set", "erase") else name
@@ -264,11 +267,13 @@ def mask(
     }
     asked = [name for name, value in given.items() if value not in (None, False)]
     kind: Any = asked[0] if asked else "grid"
-    text = str(given.get(kind))  # The questions "list", "count" and "grid" ignore this.
     if kind in _QUERY_FORMS:
-        question = Query(kind, numbers=tuple(_numbers(text, _QUERY_FORMS[kind], f"--{kind}")))
+        numbers = _numbers(str(given[kind]), _QUERY_FORMS[kind], f"--{kind}")
+        question = Query(kind, numbers=tuple(numbers))
+    elif kind in ("query", "bounds"):
+        question = Query(kind, token=_token(str(given[kind])))
     else:
-        question = Query(kind, token=_token(text))
+        question = Query(kind)
     workspace = options.workspace()
     with failing_in_json(json, path, outputs=[], remarks=[]):
         if not (sprite or listing):

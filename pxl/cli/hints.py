@@ -1,6 +1,5 @@
 """Turning a hint such as "try --grid 16x16" into a whole command that can be pasted."""
 
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,8 +26,11 @@ def with_command(remark: Remark, call: typer.Context, report: "Report[Any]") -> 
     if remark.flags[0] == "--grid" and call.params.get("to"):
         return f"{remark}, with the size of one cell for --to"
     options = _options_to_repeat(call, hinted, report, report.input.subfolder)
-    kept_options = [words for flag, words in options.items() if flag not in hinted]
-    return f"{remark.without_flags}; try: {command([name, report.input.path, *remark.flags, *chain(*kept_options)])}"
+    words: list[str | Path] = [name, report.input.path, *remark.flags]
+    for flag, option_words in options.items():
+        if flag not in hinted:
+            words += option_words
+    return f"{remark.without_flags}; try: {command(words)}"
 
 
 def _options_to_repeat(

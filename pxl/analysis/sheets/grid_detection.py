@@ -26,7 +26,8 @@ _SMALLEST_SHEET = 24
 _WIDEST_MARGIN = 16
 _WIDEST_SPACING = 10
 _SPILL = 0.08  # A gutter may have this share of the painted pixels of an average column.
-_LOW_RANKS = 0.15  # A true cut is mostly among this share of the cleanest places.
+_DECAY_SCALE = 0.15  # A true cut is mostly among this share of the cleanest places.
+_TOUCH_WEIGHT = 0.25  # Paint that touches across a cut counts this much, and colour that continues counts 1 more.
 _COLOR_TOLERANCES = (0, 24, 64)  # Colours count as alike at each of these differences in a channel.
 _NEARBY = 16  # A column is compared with this many columns on each side.
 _DIVISIONS_KEPT = 8
@@ -85,8 +86,8 @@ class _Axis:
         # A cut lies at the left of its column. At these columns, it would have painted pixels on both sides.
         self._cuttable = slice(self._painted_start + 1, self._painted_end)
         self.mean_filled = float(self.filled[used].mean())
-        self._most_in_gutter = _SPILL * self.mean_filled  # A column with no more painted pixels may be a gutter.
-        # These count each column's pixels that touch the column before, and those that also continue its colour.
+        self._most_in_gutter = _SPILL * self.mean_filled  # A gutter's column has at most this many painted pixels.
+        # `touching` counts each column's pixels with paint on their left, and `continuing` those with a like colour.
         self.touching, self.continuing = _crossings(is_painted, rgb_planes)
         self._log_odds = self._cut_log_odds()
         self._edge_repeats = _edge_repeats(colors)
@@ -94,7 +95,7 @@ class _Axis:
         self.correlation = cache(self._correlation)
         self._filled_list: list[int] = self.filled.tolist()  # A list is quicker for the many short sums.
         self._filled_before = [0, *accumulate(self._filled_list)]
-        # Unlike the painted columns, these leave out a few pixels that spill into a margin.
+        # The art is the painted columns, without those that hold only a few pixels that spill into a margin.
         art_columns = np.flatnonzero(self.filled > self._most_in_gutter)
         self._art_start = int(art_columns[0])
         self._art_end = int(art_columns[-1]) + 1
@@ -103,13 +104,15 @@ class _Axis:
         """Return the log odds that each column begins a cell, from its rank by how much art runs into it."""
         window_sums = np.convolve(self.filled, np.ones(2 * _NEARBY + 1))[_NEARBY:-_NEARBY]  # One for each column.
         filled_nearby = window_sums + 1  # The 1 prevents a division by zero.
-        crossing = ((self.continuing + self.touching / 4) / filled_nearby)[self._cuttable]
+        crossing = (self.continuing + _TOUCH_WEIGHT * self.touching) / filled_nearby
+        crossing = crossing[self._cuttable]
         # Equal columns share a range of ranks, which run from 0 to 1.
         ranked = np.sort(crossing)
         low_rank = ranked.searchsorted(crossing, "left") / max(1, len(ranked))
         high_rank = ranked.searchsorted(crossing, "right") / max(1, len(ranked))
-        # The ranks of true cuts fall off exponentially. This is their mean density over the range.
-        density = (np.exp(-low_rank / _LOW_RANKS) - np.exp(-high_rank / _LOW_RANKS)) / (high_rank - low_rank)
+        # The share of true cuts that rank above a given rank falls off exponentially.
+        share_in_range = np.exp(-low_rank / _DECAY_SCALE) - np.exp(-high_rank / _DECAY_SCALE)
+        density = share_in_range / (high_rank - low_rank)
         log_odds = np.zeros(self.length)
         log_odds[self._cuttable] = np.log(0.03 + density)  # The addition limits what a single bad cut can cost.
         return log_odds
@@ -151,7 +154,9 @@ class _Axis:
                 continue
             first_cell_with_art = max(0, (self._painted_start - margin) // period)
             first_cut = margin + period * (first_cell_with_art + 1)
-            cuts = range(first_cut, min(self._painted_end, starts[-1] + 1), period)
+            last_painted_column = self._painted_end - 1
+            last_cut = min(starts[-1], last_painted_column)  # A cut begins a cell, and has paint after it.
+            cuts = range(first_cut, last_cut + 1, period)
             score = _round_size_bonus(size) - cost
             first_columns, last_columns = slice(margin, None, period), slice(margin + size - 1, None, period)
             art_meets_cell_edge = any(filled[first_columns]) or any(filled[last_columns])
@@ -179,9 +184,11 @@ class _Axis:
         # Art may spill into a gutter, so each cut is judged at the best of its gutter's columns.
         columns = np.array(cuts) - np.arange(spacing + 1)[:, None]  # Row n has the places n pixels before the cuts.
         log_odds = self._log_odds[columns].max(axis=0).mean()
-        leak = self.continuing[columns].min(axis=0).mean() / (self.continuing[self._cuttable].mean() + 1e-9)
+        continuing_at_cuts = self.continuing[columns].min(axis=0)
+        continuing_on_average = self.continuing[self._cuttable].mean()
+        leak = continuing_at_cuts.mean() / (continuing_on_average + 1e-9)
         is_clean = not self.touching[columns].min(axis=0).any()
-        count = len(self.art_before(cuts))  # Several cuts in one empty gap count as one.
+        count = len(self.pixel_counts_before(cuts))  # Several cuts in one empty gap count as one.
 
         evidence = count * 1.4 * (log_odds + 1)  # The numbers in this sum are weights fitted to real sheets.
         evidence += np.sqrt(count) * (15 * self.repeat_peak(cuts.step) - 5 * np.sqrt(leak))
@@ -199,18 +206,19 @@ class _Axis:
         if has_spare_room and not (margin or spacing):
             # A length that is a power of two may be padding, and so says nothing about the cells.
             is_power_of_two = self.length.bit_count() == 1
-            limit = self.length if is_power_of_two else self.length // 3
+            size_limit = self.length if is_power_of_two else self.length // 3  # Otherwise, over three cells must fit.
             cost = 0.5 if is_power_of_two else 5.0
-            costs = {size: cost for size in _PADDED_CELL_SIZES if size < limit}
+            costs = {size: cost for size in _PADDED_CELL_SIZES if size < size_limit}
         # The cheapest space comes last, so that it replaces a higher cost for the same size.
         for space_after, cost in ((0, 1.0), (spacing, 0.6), (margin + spacing, 0.6), (margin, 0.0)):
-            for period in _divisors(self.length - margin - space_after + spacing):
+            all_periods = self.length - margin - space_after + spacing  # The last cell is given a gutter too.
+            for period in _divisors(all_periods):
                 if period - spacing >= _SMALLEST_CELL:
                     costs[period - spacing] = cost
         return costs
 
-    def art_before(self, cuts: range) -> set[int]:
-        """Return how many pixels lie before each cut. Cuts that divide the art in the same way give the same set."""
+    def pixel_counts_before(self, cuts: range) -> set[int]:
+        """Return how many painted pixels lie before each cut. Cuts that divide the art alike give the same set."""
         return set(self._filled_before[cuts.start : cuts.stop : cuts.step])
 
     def leak(self, crossings: Floats, cuts: range) -> float:
@@ -244,11 +252,15 @@ def _edge_repeats(colors: NDArray[np.uint32]) -> Floats:
     differs_from_above = sample != colors[rows - 1]
     edges = np.concatenate([differs_from_left, differs_from_above])
     # The inverse transform of the power spectrum is the autocorrelation: the number of matches at each distance.
-    power = np.abs(np.fft.rfft(edges, 2 * length)) ** 2
+    padded_length = 2 * length  # The padding keeps a row's end from wrapping round to match its start.
+    power = np.abs(np.fft.rfft(edges, padded_length)) ** 2
     matches = np.fft.irfft(power.sum(axis=0))[:length].round()
-    # At each distance, only the edges that far from the art's end can match. The lower count of the two ends is used.
+    # An edge can match at distance d only if it is at least d from the art's end. Index d counts those edges.
     edges_by_column = np.trim_zeros(edges.sum(axis=0))
-    possible = np.minimum(edges_by_column.cumsum(), edges_by_column[::-1].cumsum())[::-1]
+    far_from_right = edges_by_column.cumsum()[::-1]
+    edges_before = edges_by_column.cumsum() - edges_by_column
+    far_from_left = edges_by_column.sum() - edges_before
+    possible = np.minimum(far_from_right, far_from_left)
     shares: Floats = np.zeros(length)
     shares[: len(possible)] = matches[: len(possible)] / (possible + 10)  # The addition discounts a few lucky matches.
     return shares
@@ -318,13 +330,14 @@ def _guess_native_grid(pixels: Pixels) -> GridGuess | None:
     best = candidates[0]
     both_axes = [(across, best.column_cuts), (down, best.row_cuts)]
     cut_axes = [(axis, cuts) for axis, cuts in both_axes if cuts]
-    # Loose props leave empty lanes by chance, but they do not repeat.
+    # Scattered objects may leave empty rows and columns by chance, so art that repeats counts as stronger evidence.
     strength = best.score + _REPEAT_WEIGHT * max(axis.repeat_peak(cuts.step) for axis, cuts in cut_axes)
     if strength < _LIKELY_STRENGTH or not _is_sheet(best.grid, colors, cut_axes):
         return None
 
     def division_of_art(candidate: _Candidate) -> tuple[set[int], set[int]]:
-        return across.art_before(candidate.column_cuts), down.art_before(candidate.row_cuts)
+        """Return a value that is equal for grids that divide the painted pixels in the same way."""
+        return across.pixel_counts_before(candidate.column_cuts), down.pixel_counts_before(candidate.row_cuts)
 
     rivals = [candidate for candidate in candidates if candidate.score > best.score - _CLEAR_LEAD]
     rivals_agree = all(division_of_art(rival) == division_of_art(best) for rival in rivals)
@@ -357,7 +370,7 @@ def _is_sheet(grid: Grid, colors: NDArray[np.uint32], cut_axes: list[tuple[_Axis
     contact = max(axis.leak(axis.touching, cuts) for axis, cuts in cut_axes)
     correlation = max(axis.correlation(cuts.step) for axis, cuts in cut_axes)
     # The more the cells touch, the more alike they must be to count as figures.
-    needed_correlation = _LEAST_CORRELATION + contact / 3 if contact > _NEGLIGIBLE_LEAK else 0
+    needed_correlation = 0 if contact <= _NEGLIGIBLE_LEAK else _LEAST_CORRELATION + contact / 3
     if contact < _MOST_FIGURE_LEAK and correlation > needed_correlation:
         return _holds_figures(colors, grid)
     # Tiles touch each other, but their colours do not continue across the cuts.

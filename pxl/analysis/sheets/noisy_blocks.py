@@ -31,12 +31,17 @@ def _edges(frames: Sequence[Pixels]) -> tuple[Floats, Floats]:
     height, width = frames[0].shape[:2]
     columns, rows = np.zeros(width), np.zeros(height)
     for frame in frames:
-        for strengths, lines in ((columns, frame), (rows, frame.swapaxes(0, 1))):
-            step = len(lines) // _MOST_SAMPLED_LINES + 1
-            sample = lines[::step].astype(np.float32)
-            # Differences are squared, so that noise counts for little.
-            strengths[1:] += (np.diff(sample, axis=1) ** 2).sum(axis=(0, 2))
+        columns[1:] += _column_differences(frame)
+        rows[1:] += _column_differences(frame.swapaxes(0, 1))
     return _peaks(columns), _peaks(rows)
+
+
+def _column_differences(frame: Pixels) -> Floats:
+    """Return how much each column differs from the next. Differences are squared, so that noise counts for little."""
+    step = len(frame) // _MOST_SAMPLED_LINES + 1
+    sample = frame[::step].astype(np.float32)
+    differences: Floats = (np.diff(sample, axis=1) ** 2).sum(axis=(0, 2))
+    return differences
 
 
 def _peaks(strengths: Floats) -> Floats:
@@ -54,18 +59,20 @@ def guess_block_size(frames: Sequence[Pixels]) -> float:
     largest = min(_LARGEST_BLOCK, min(frames[0].shape[:2]) / _FEWEST_BLOCKS)
     if len(axes) < 2 or largest < _SMALLEST_BLOCK:
         return 1
-    # A frequency is 1 / block size. They are so close that no line of the grid moves by more than a tenth of a block.
+    # A frequency is 1 / block size.
     highest = 1 / (_SMALLEST_BLOCK - 0.05)  # The 0.05 brings the smallest block itself into the range.
-    frequencies = np.arange(1 / largest, highest, step=0.1 / max(frames[0].shape[:2]))
+    step = 0.1 / max(frames[0].shape[:2])  # One step moves no line of the grid by more than a tenth of a block.
+    frequencies = np.arange(1 / largest, highest, step)
     column_fit, row_fit = (_grid_fit(frequencies, places, strengths) for places, strengths in axes)
     fit = ((column_fit + row_fit) / 2).round(6)
-    # A few edges fit some grid by chance. This is the fit that edges in random places would have.
+    # A few edges fit some grid by chance. In random places they add up as a random walk, whose length is their norm.
     chance = np.mean([np.sqrt((strengths**2).sum()) / strengths.sum() for _, strengths in axes])
     if fit.max() - chance < _CONVINCING * (1 - chance) or chance > _MOST_CHANCE_FIT:
         return 1
-    # Edges on a grid also lie on a grid of half its size, so the lowest frequency that fits well is chosen.
-    lowest_good = frequencies[fit >= _GOOD_FIT * fit.max()][0]
-    best = fit[frequencies < _PEAK_WIDTH * lowest_good].argmax()
+    # Edges on a grid also lie on a grid of half its size, so the top of the lowest peak that fits well is chosen.
+    peak_start = frequencies[fit >= _GOOD_FIT * fit.max()][0]
+    is_in_peak = (frequencies >= peak_start) & (frequencies < _PEAK_WIDTH * peak_start)
+    best = np.where(is_in_peak, fit, 0).argmax()
     return float(1 / frequencies[best])
 
 
@@ -84,14 +91,14 @@ def denoised_frames(frames: Sequence[Pixels], size: int, most_colors: int) -> li
     guess = guess_block_size(frames)
     exact_size = guess if round(guess) == size else size  # A guess that agrees with `size` adds its fraction.
     column_edges, row_edges = _edges(frames)
-    columns = _middles(_cuts(column_edges, exact_size))
-    rows = _middles(_cuts(row_edges, exact_size))
+    xs_by_block = _middles(_cuts(column_edges, exact_size))
+    ys_by_block = _middles(_cuts(row_edges, exact_size))
     natives = []
     for frame in frames:
         medians = []
-        for ys in rows:
-            # The axes of `samples` are the blocks in this row, the samples in each block, and the channels.
-            samples = frame[ys][:, columns].swapaxes(0, 1).reshape(len(columns), -1, 4)
+        for ys in ys_by_block:
+            samples = frame[ys][:, xs_by_block]  # It is indexed [y, block, x, channel].
+            samples = samples.swapaxes(0, 1).reshape(len(xs_by_block), -1, 4)  # Now it is [block, sample, channel].
             medians.append(np.quantile(samples, 0.5, axis=1, method="lower"))
         natives.append(clear_hidden_colors(np.array(medians, np.uint8)))
     return _merged_colors(natives, most_colors)
@@ -133,7 +140,8 @@ def _cuts(edges: Floats, size: float) -> list[int]:
     cuts = regular
     if size >= _SMALLEST_BLOCK - 0.5 and edges.any():  # The size rounds to at least the smallest block.
         uneven = _cuts_at_edges(edges, size)
-        drift_in_blocks = abs(size - step) * length / size**2  # How far the rounded step strays over the whole length.
+        # There are `length / size` blocks, and at each the rounded step strays by `abs(size - step) / size` of a block.
+        drift_in_blocks = abs(size - step) * length / size**2
         if drift_in_blocks >= 0.5 or edges[regular].sum() < _ON_THE_GRID * edges[uneven].sum():
             cuts = uneven
     if cuts[0] >= size / 2:

@@ -48,10 +48,11 @@ def _join_fragments(pieces: list[Mask], neighbours: list[tuple[int, int, int]]) 
     """Begin with a prop for each piece, and merge each small prop into a larger neighbour to which it belongs."""
     props = [_Prop(piece.box, len(piece), [piece]) for piece in pieces]
     merged_into = list(range(len(props)))
-    # Specks are many but cover little, so the typical area is that at which a quarter of all pixels is reached.
+    # Specks are many but cover little. So props are added from the smallest up, until they hold a quarter of all
+    # pixels, and the last one added is taken as typical.
     areas = np.sort([prop.area for prop in props])
-    typical_index = areas.cumsum().searchsorted(areas.sum() / 4)
-    typical_area = int(areas[typical_index])
+    running_total = areas.cumsum()
+    typical_area = int(areas[running_total >= areas.sum() / 4][0])
 
     def root(index: int) -> int:
         while merged_into[index] != index:
@@ -90,8 +91,8 @@ def _neighbours(numbers: Ints) -> list[tuple[int, int, int]]:
     # Every piece is grown into the empty pixels around it, one step at a time, until pieces meet.
     grown = numbers.copy()
     distance = np.zeros(numbers.shape, np.uint8)
-    for step in range(1, _FARTHEST // 2 + 1):
-        distance[grown == 0] = step  # A pixel keeps the number of the step in which a piece reaches it.
+    for _ in range(_FARTHEST // 2):
+        distance += grown == 0  # Each pixel that is still empty is one step further away.
         for rows in (grown, grown.T):  # An empty pixel copies the one above or below; transposed, left or right.
             np.copyto(rows[1:], rows[:-1], where=rows[1:] == 0)
             np.copyto(rows[:-1], rows[1:], where=rows[:-1] == 0)
