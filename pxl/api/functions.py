@@ -151,7 +151,7 @@ def recolor(
         raise PxlError("there is nothing to recolour by", "give colors, like, hue or to_palette")
     token_names = names_of(tokens)
     if token_names and hue is None:
-        raise PxlError("tokens are those whose hue turns", "give hue too")
+        raise PxlError("tokens only limits which colours hue changes", "give hue too")
     workspace = Workspace()
     change = Recoloring(
         workspace,

@@ -144,7 +144,7 @@ def edit(
 
     has_piece_to_cut = bool(piece) and extent == "piece"
     if box and not has_piece_to_cut:
-        raise UsageError("it cuts a --piece, and does not go with --extent", "--box")
+        raise UsageError("it needs a --piece to limit, and cannot be used with --extent", "--box")
     edits = []
     unread_texts = {name: iter(call.params[name] or ()) for name in _EDIT_FLAGS}
     for name in names_in_typed_order(call):

@@ -95,7 +95,7 @@ def _since(repository: Repository, since: str) -> Change:
         return change
     branch_point = repository.merge_base(commit)
     if not branch_point:  # The files are then compared with `since` itself, so its own later changes show too.
-        text = f"this clone does not show where it left {quoted(since)}, so changes made there count too"
+        text = f"this clone does not show where it branched off {quoted(since)}, so the changes to that count too"
         change.remarks.append(Remark(text, "warning"))
     change.base = branch_point or commit
     added = [Difference(_ADDED, path=name, old_path=name, old_blob=None) for name in _untracked(repository)]

@@ -148,11 +148,12 @@ def source_of(workspace: Workspace, path: Path, kind: str, name: str, x: int, y:
     definition = module.document.defined(group).get(name)
     if not definition:
         return None
+    whole_object: Span = definition.span
     if kind != "picture":  # A pixel is traced only in a still picture.
-        return definition.span
+        return whole_object
     drawing = module.drawn(name).drawing
     pixel_span = _pixel_span(drawing, x, y) if drawing else None
-    return pixel_span or definition.span
+    return pixel_span or whole_object
 
 
 def _pixel_span(drawing: Drawing, x: int, y: int) -> Span | None:
