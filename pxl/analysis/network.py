@@ -32,8 +32,13 @@ class Prediction:
     kinds: Floats  # A row for each figure.
 
 
-def predict(figures: Sequence[Pixels], network: ExactArithmetic | None = None) -> Prediction:
-    """Read the RGBA figures of one character together. Each has some painted pixels, and may have an empty margin."""
+def predict(
+    figures: Sequence[Pixels], network: ExactArithmetic | None = None, *, both_ways: bool = False
+) -> Prediction:
+    """Read the RGBA figures of one character together. Each has some painted pixels, and may have an empty margin.
+
+    With `both_ways`, their mirror images are read too, as a second character, and the two readings are averaged.
+    """
     samples = []
     output_rows = []
     first_output_row = 0  # The network's output has a row for each painted pixel of each sample.
@@ -43,19 +48,38 @@ def predict(figures: Sequence[Pixels], network: ExactArithmetic | None = None) -
         output_rows.append(first_output_row + sample_pixel_numbers)
         first_output_row += sample_pixel_numbers.max() + 1
     row = np.concatenate(output_rows)  # For each painted pixel of the figures, this is its row in the output.
-    inputs = measure(characters=[samples])
+    characters = [samples]
+    rows_by_reading = [row]
+    if both_ways:
+        characters.append([np.fliplr(sample) for sample in samples])
+        rows_by_reading.append(first_output_row + _numbers_when_mirrored(samples)[row])
+
+    inputs = measure(characters)
     log_odds = scores(network or shipped_network(), inputs)
     outputs = {name: _probabilities(values) for name, values in log_odds.items()}
-    # The outputs "ramp" and "detail" have two columns: no and yes.
-    same_ramp = outputs["ramp"][:, 1].reshape(len(inputs.colors), len(inputs.colors))
+    # The outputs "ramp" and "detail" have two columns: no and yes. Both readings number the colours alike.
+    color_count = len(inputs.colors) // len(characters)
+    same_ramp = outputs["ramp"][:, 1].reshape(-1, color_count, color_count).mean(axis=0)
     return Prediction(
-        parts=outputs["parts"][row],
-        tones=outputs["tones"][row],
-        detail=outputs["detail"][row, 1],
+        parts=outputs["parts"][rows_by_reading].mean(axis=0),
+        tones=outputs["tones"][rows_by_reading].mean(axis=0),
+        detail=outputs["detail"][rows_by_reading, 1].mean(axis=0),
         color=inputs.color_of_pixel[row],
         same_ramp=(same_ramp + same_ramp.T) / 2,  # This is the mean of both orders of each pair.
-        kinds=outputs["kind"],
+        kinds=outputs["kind"].reshape(-1, len(figures), len(KINDS)).mean(axis=0),
     )
+
+
+def _numbers_when_mirrored(samples: Sequence[Pixels]) -> NDArray[np.intp]:
+    """Return, for each painted pixel of the samples, its number in reading order if every sample is mirrored."""
+    numbers = []
+    first_number = 0
+    for sample in samples:
+        painted = sample[..., 3] > 0
+        numbers_in_mirror = np.fliplr(painted).cumsum().reshape(painted.shape) - 1
+        numbers.append(first_number + np.fliplr(numbers_in_mirror)[painted])
+        first_number += int(painted.sum())
+    return np.concatenate(numbers)
 
 
 def shipped_network() -> ExactArithmetic:

@@ -44,24 +44,20 @@ class Predictions:
         self.of_pixel: Floats = np.zeros((pixel_count, _COLUMN_COUNT))
         self.kinds: Floats = np.zeros((len(mosaic.boxes), len(KINDS)))  # It has a row for each figure.
 
-        directions = (1, -1) if pixel_count <= _MOST_PIXELS_MIRRORED else (1,)  # -1 reads the figures mirrored.
         for figures in _batches(character_of_figure, mosaic.figure_size):
-            for direction in directions:
-                self._add_batch(figures, direction)
-        self.of_pixel /= len(directions)
-        self.kinds /= len(directions)
+            self._add_batch(figures, both_ways=pixel_count <= _MOST_PIXELS_MIRRORED)
 
-    def _add_batch(self, figures: Indexes, direction: int) -> None:
-        """Add the predictions for these figures to the totals. A `direction` of -1 mirrors the figures first."""
+    def _add_batch(self, figures: Indexes, *, both_ways: bool) -> None:
+        """Run the network on these figures, and keep its predictions."""
         mosaic = self._mosaic
         places = [mosaic.boxes[figure].slices for figure in figures]
-        color_maps = [mosaic.grid[place][:, ::direction] for place in places]
-        prediction = predict([self._rgba[color_map] for color_map in color_maps], self._network)
+        pictures = [self._rgba[mosaic.grid[place]] for place in places]
+        prediction = predict(pictures, self._network, both_ways=both_ways)
         # These are the mosaic's numbers for the painted pixels, in the order in which the network read them.
-        pixels = np.concatenate([self._pixel_numbers[place][:, ::direction].ravel() for place in places])
+        pixels = np.concatenate([self._pixel_numbers[place].ravel() for place in places])
         pixels = pixels[pixels >= 0]
-        self.of_pixel[pixels] += np.column_stack([prediction.parts, prediction.tones, prediction.detail])
-        self.kinds[figures] += prediction.kinds
+        self.of_pixel[pixels] = np.column_stack([prediction.parts, prediction.tones, prediction.detail])
+        self.kinds[figures] = prediction.kinds
 
         colors, first_pixels, areas = np.unique(mosaic.color[pixels], return_index=True, return_counts=True)
         commonest = np.argsort(-areas, kind="stable")[:_MOST_PAIRED_COLORS]

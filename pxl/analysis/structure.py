@@ -45,7 +45,10 @@ _LEAST_LINK = 0.2
 _LEAST_OUTLINE = 0.35
 _ENOUGH_IN_COMMON = 0.5
 _PAINTED_OVER_ODDS = 8  # How much likelier a colour is to be a shade of one that it was painted over.
-_DETAIL_ODDS = 1.5  # A detail that is lost costs more than one too many.
+# A colour is plain if its pixels are on average less likely than this to be details. A detail in such a colour
+# needs an extra token, so it must be surer than one that has a colour of its own.
+_PLAIN_COLOR = 0.25
+_DETAIL_ODDS_IN_PLAIN_COLOR = 0.3
 _MOST_OUTLINE = 0.75  # A colour that covers more of a figure is its body, as in a silhouette.
 _LEAST_PART_PROBABILITY = 1e-4  # This keeps a pixel's total above 0 when some parts are ruled out.
 
@@ -155,7 +158,11 @@ class Structure:
     def anchor_confidence(self) -> Floats:
         """For each piece, the confidence that it is an eye or another detail."""
         may_have_anchors = np.array([not figure.is_sample for figure in self.figures.all])
-        probability = anchors.scale_odds(self.pieces.predicted[:, DETAIL], _DETAIL_ODDS)
+        colors = self._colors_of_characters
+        is_plain_color = colors.predicted[:, DETAIL].round(6) < _PLAIN_COLOR
+        has_plain_color = self.pieces.from_any_pixel(is_plain_color[colors.of_pixel])
+        odds_factor = np.where(has_plain_color, _DETAIL_ODDS_IN_PLAIN_COLOR, 1)
+        probability = anchors.scale_odds(self.pieces.predicted[:, DETAIL], odds_factor)
         confidence = self._piece_confidence(probability, may_have_anchors, self.hints.drawn_as(Role.ANCHOR))
         return np.maximum(confidence, self.eye_confidence)
 

@@ -138,6 +138,18 @@ def test_margins_hidden_colours_and_the_order_of_figures_change_nothing():
     assert np.array_equal(first.parts[:area], last.parts[-area:])
 
 
+def test_reading_both_ways_gives_the_mean_of_each_figure_and_its_mirror_image():
+    figures = [boy(), boy()[:-3, 2:]]
+    plain, mirrored = predict(figures), predict([figure[:, ::-1] for figure in figures])
+    both = predict(figures, both_ways=True)
+    painted = figures[1][..., 3] > 0
+    in_mirror = np.zeros(painted.shape)
+    in_mirror[painted[:, ::-1]] = mirrored.detail[-painted.sum() :]
+    assert np.allclose(2 * both.detail[-painted.sum() :], plain.detail[-painted.sum() :] + in_mirror[:, ::-1][painted])
+    assert np.allclose(2 * both.same_ramp, plain.same_ramp + mirrored.same_ramp)
+    assert np.allclose(2 * both.kinds, plain.kinds + mirrored.kinds)
+
+
 def test_a_large_figure_is_read_reduced_and_keeps_its_eyes():
     found = predict([boy().repeat(9, axis=0).repeat(9, axis=1)])
     assert not {"e", "H", "S", "T"} & set(misread(found, LETTERS.repeat(9, axis=0).repeat(9, axis=1)))
