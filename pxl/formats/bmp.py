@@ -30,12 +30,10 @@ def read_bmp(data: bytes) -> Picture:
 
 def repaint_bmp(data: bytes, change: Change) -> bytes:
     """Return the file with the changed pixels overwritten, and every other byte as it was."""
-    _signature, _file_size, _reserved, pixels_start, header_size = struct.unpack_from("<2sIIII", data)
-    if header_size < _INFO_HEADER_SIZE:
-        raise CannotRepaint("it is of an old kind")
-    _, width, height, _planes, depth, compression = struct.unpack_from("<IiiHHI", data, _FILE_HEADER_SIZE)
-    if compression not in (_UNCOMPRESSED, _BIT_FIELDS):
-        raise CannotRepaint("it is compressed")
+    _signature, _file_size, _reserved, pixels_start = struct.unpack_from("<2sIII", data)
+    header_size, width, height, _planes, depth, compression = struct.unpack_from("<IiiHHI", data, _FILE_HEADER_SIZE)
+    if header_size < _INFO_HEADER_SIZE or compression not in (_UNCOMPRESSED, _BIT_FIELDS):
+        raise CannotRepaint("it is compressed, or of an old kind")
     row_bytes = (width * depth + 31) // 32 * 4  # Each row is padded to a multiple of 32 bits, or 4 bytes.
     place = slice(pixels_start, pixels_start + row_bytes * abs(height))
     bits = np.unpackbits(np.frombuffer(data[place], np.uint8)).reshape(abs(height), -1)

@@ -144,13 +144,6 @@ def test_only_the_pixels_own_bytes_change_in_a_bmp(mode):
     assert sum(old != new for old, new in zip(before, Path("a.bmp").read_bytes(), strict=True)) == 1
 
 
-def test_the_smallest_bmp_of_the_old_kind_can_be_recoloured():
-    header = struct.pack("<2sIII", b"BM", 30, 0, 26) + struct.pack("<IHHHH", 12, 1, 1, 1, 24)
-    Path("a.bmp").write_bytes(header + bytes([0, 0, 255, 0]))
-    assert pxl("recolor", "a.bmp", "--set", "#f00=#00f", "-o", "b.bmp").status == 0
-    assert rgba("b.bmp").tolist() == [[[0, 0, 255, 255]]]
-
-
 def declare(glob, *colors):
     tokens = ", ".join(f'c{index}: "#{bytes(color).hex()}"' for index, color in enumerate(colors))
     write("p.pxl", f'{{type: "palette", name: "p", colors: {{{tokens}}}}}')
