@@ -15,7 +15,7 @@ from pxl.semantics.parts import part_of
 from pxl.semantics.relations import Status, judge, paired
 
 # On a large uncut sheet, or with many characters, few relationships hold and judging is slow, so none is proposed.
-_LARGEST_FRAME = 256 * 256
+_MOST_FRAME_PIXELS = 256 * 256
 _MOST_CHARACTERS = 64
 _LEAST_SURROUND = 0.5  # A container has at least this share of an anchor's border.
 
@@ -28,7 +28,10 @@ class Proposal(NamedTuple):
 def propose(naming: Naming, drawings: Sequence[Drawing], palette: Palette) -> list[Proposal]:
     """Return each token's first candidate that holds. A token gets at most one, since Pixelsrc reads no more."""
     structure = naming.structure
-    if len(structure.figures.all) == 0 or max(frame.size for frame in structure.frames) > _LARGEST_FRAME:
+    if len(structure.figures.all) == 0:
+        return []
+    frame_shapes = [frame.shape for frame in structure.frames]
+    if any(height * width > _MOST_FRAME_PIXELS for height, width in frame_shapes):
         return []
     if structure.character_of_figure.max() >= _MOST_CHARACTERS:
         return []
@@ -48,15 +51,15 @@ def propose(naming: Naming, drawings: Sequence[Drawing], palette: Palette) -> li
         for queue, result in zip(queues, results):
             if not result:
                 queue.pop(0)
-    links = [link for link in results if link]
-    # In source a container is drawn under its contents too. If that breaks a pair, neither token may be a container.
+    proposals = [Proposal(link, queue[0].why) for link, queue in zip(results, queues) if link]
+    links = [proposal.link for proposal in proposals]
+    # In source, a container's shape also covers its contents. So two paired tokens, such as the eyes, may stop matching
+    # if either contains something. Nothing is proposed to lie within the tokens of such a pair.
     broken_pairs = [link for link in links if not _stays_paired(link, links, trial_drawings)]
     banned_containers = {name for link in broken_pairs for name in (link.subject, link.target)}
-    return [
-        Proposal(link, queue[0].why)
-        for link, queue in zip(links, queues)
-        if not (link.type is Relation.CONTAINED_WITHIN and link.target in banned_containers)
-    ]
+    containments = [link for link in links if link.type is Relation.CONTAINED_WITHIN]
+    banned_links = [link for link in containments if link.target in banned_containers]
+    return [proposal for proposal in proposals if proposal.link not in banned_links]
 
 
 def _relationship_that_holds(link: Relationship, drawings: Sequence[Drawing]) -> Relationship | None:

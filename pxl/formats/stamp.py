@@ -36,25 +36,27 @@ def with_stamp(data: bytes, stamp: Stamp) -> bytes:
     parts = _stamp_block(data, text)
     if parts is None:
         return data
-    block, position = parts
-    return _with_true_size(data[:position] + block + data[position:])
+    block, body_end = parts
+    return _with_true_size(data[:body_end] + block + data[body_end:])
 
 
 def split_stamp(data: bytes) -> tuple[bytes, Stamp | None]:
     """Return the file without its stamp, and the stamp. The stamp is None if the file has none or has been edited."""
     is_text_file = data.startswith(_TEXT_STARTS)
     stamped = data.replace(b"\r\n", b"\n") if is_text_file else data  # Git may have changed the line ends.
-    last_start = max(0, stamped.rfind(b"pxl stamp 1 "))
-    match = _STAMP_TEXT.match(stamped, last_start)
+    text_start = stamped.rfind(b"pxl stamp 1 ")
+    if text_start < 0:
+        return data, None
+    match = _STAMP_TEXT.match(stamped, text_start)
     block_and_end = _stamp_block(stamped, match[0]) if match else None
     if not match or not block_and_end:
         return data, None
-    # A real stamp is this very block, and comes last, apart from any bytes that must end a file of its format.
-    block, end = block_and_end
-    start = end - len(block)
-    if start < 0 or stamped[start:end] != block:
+    # A real stamp is this very block, and is the last thing in the file's body.
+    block, body_end = block_and_end
+    block_start = body_end - len(block)
+    if block_start < 0 or stamped[block_start:body_end] != block:
         return data, None
-    unstamped = _with_true_size(stamped[:start] + stamped[end:])
+    unstamped = _with_true_size(stamped[:block_start] + stamped[body_end:])
     digest, *companions = match["digests"].decode().split()
     is_unedited = short_digest(unstamped) == digest
     stamp = Stamp(match["kind"].decode(), companions) if is_unedited else None
@@ -64,7 +66,7 @@ def split_stamp(data: bytes) -> tuple[bytes, Stamp | None]:
 def _stamp_block(data: bytes, text: bytes) -> tuple[bytes, int] | None:
     """Wrap the text in a block that readers of the file's format skip, or return None if the format has none.
 
-    The block is returned with the position where it belongs, which is before any bytes that must end the file.
+    Also return where the body of `data` ends. After the body come only the bytes that must end a file of its format.
     """
     if data.startswith(b"\x89PNG"):
         # The capital at the end of the name tells editors to drop the chunk when they change the pixels.

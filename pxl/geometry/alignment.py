@@ -106,7 +106,9 @@ def _landing_colors(before: Pattern, after: Pattern, shifts: list[Point]) -> NDA
     # The area around all these boxes is copied once, so that each of them is a slice of the same array.
     lefts, tops, rights, bottoms = zip(*sources)
     area = Box(min(lefts), min(tops), max(rights), max(bottoms))
-    area_colors = shifted(before.colors, (-area.left, -area.top), outside=0, shape=(area.height, area.width))
+    area_colors = np.zeros((area.height, area.width), before.colors.dtype)
+    overlap = before.canvas & area
+    area_colors[overlap.slices_in(area)] = before.colors[overlap.slices]
     windows = [area_colors[source.slices_in(area)] for source in sources]
     return np.array([window[after.painted] for window in windows])
 

@@ -59,14 +59,13 @@ def sequence_picture(paths: Sequence[Path], files: Files, config: Config, option
 def _file_durations(paths: Sequence[Path], config: Config) -> Iterator[int]:
     """Yield each file's duration from its own settings, which may differ from those of the other frames."""
     for index, path in enumerate(paths):
-        settings = config.artwork(path)
-        duration = settings.get("duration", DEFAULT_DURATION)
-        if isinstance(duration, int):
-            yield duration
-        else:
+        setting = config.artwork(path).get("duration", DEFAULT_DURATION)
+        if isinstance(setting, int):
+            yield setting
+        else:  # The setting lists a duration for each file.
             span = config.span_of_artwork(path, "duration")
-            durations = _durations(settings, len(paths), sequence_name(paths), span)
-            yield durations[index]
+            _check_duration_count(setting, len(paths), sequence_name(paths), span)
+            yield setting[index]
 
 
 def _check_sizes(paths: Sequence[Path], pictures: Sequence[Picture]) -> None:
@@ -107,10 +106,14 @@ def _durations(settings: Mapping[str, Any], count: int, name: str, span: Span) -
     duration = settings.get("duration", DEFAULT_DURATION)
     if isinstance(duration, int):
         return [duration] * count
-    if len(duration) != count:
-        message = f"{quoted(name)} has {counted(count, 'frame')}, but {counted(len(duration), 'duration')}"
-        raise PxlError(message, "give one number for all frames, or one for each", span=span)
+    _check_duration_count(duration, count, name, span)
     return list(duration)
+
+
+def _check_duration_count(durations: Sequence[int], frame_count: int, name: str, span: Span) -> None:
+    if len(durations) != frame_count:
+        message = f"{quoted(name)} has {counted(frame_count, 'frame')}, but {counted(len(durations), 'duration')}"
+        raise PxlError(message, "give one number for all frames, or one for each", span=span)
 
 
 def sheet_animations(asset: Asset, config: Config, *, by_rows: bool) -> Iterator[Animation]:

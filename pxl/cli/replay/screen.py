@@ -147,11 +147,11 @@ def _block_lines(pixels: Pixels, zoom: int) -> list[list[Segment]]:
     blended = np.rint(pixels[..., :3] * alpha + background * (1 - alpha)).astype(int)
     enlarged = blended.repeat(zoom, axis=0).repeat(zoom, axis=1)
     rows = [list(map(tuple, row)) for row in enlarged.tolist()]
+    missing_row = [None] * enlarged.shape[1]  # With an odd count of rows, the last line has no lower half.
     lines = []
-    for upper, lower in zip_longest(rows[::2], rows[1::2], fillvalue=()):  # The last row may have none below it.
+    for upper, lower in zip_longest(rows[::2], rows[1::2], fillvalue=missing_row):
         segments = []
-        color_pairs = zip_longest(upper, lower)
-        for (top, bottom), run in groupby(color_pairs):  # Equal neighbours share one segment.
+        for (top, bottom), run in groupby(zip(upper, lower)):  # Equal neighbours share one segment.
             character, style = _half_block(top, bottom)
             segments.append(Segment(character * len(list(run)), style))
         lines.append(segments)

@@ -106,10 +106,13 @@ def _read_and_fill_in(item: Item, root: Path, description: Path | None) -> Seque
         item.left_alone = f"unreadable: {error.message}"
         item.is_unfetched = error.suggestion == FETCH_FROM_LFS
         return []
-    frames = _stated_frames(item, root, description) or frames
+    sheet_frames = _mark_and_cut_described_sheet(item, root, description)
+    if item.is_sheet:
+        frames = sheet_frames or frames
+    else:
+        item.left_alone = _why_not_art(path, frames[0])
     item.sizes = set(map(size_of, frames))
     item.is_animated = len(frames) > 1
-    item.left_alone = None if item.is_sheet else _why_not_art(path, frames[0])
     if item.left_alone:
         return []
     for frame in frames:
@@ -117,8 +120,8 @@ def _read_and_fill_in(item: Item, root: Path, description: Path | None) -> Seque
     return frames
 
 
-def _stated_frames(item: Item, root: Path, description: Path | None) -> Sequence[Pixels]:
-    """Cut a sheet as a data file describes it, and record that file in `item`. With no such file, return no frames."""
+def _mark_and_cut_described_sheet(item: Item, root: Path, description: Path | None) -> Sequence[Pixels]:
+    """If a data file describes the image, mark `item` as a sheet and return its frames. Otherwise return none."""
     path = item.path
     choices = [ImageOptions()]  # The default options find a data file that has the sheet's own name.
     if description:

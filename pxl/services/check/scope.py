@@ -113,15 +113,15 @@ def changed_scope(workspace: Workspace, paths: Sequence[Path], change: Change, f
 def _affected_touchups(
     workspace: Workspace, inputs: Sequence[Input], changed: Sequence[Path], deleted: Sequence[Path]
 ) -> Iterator[Input]:
-    """Yield the touch-ups of each searched folder in which a touch-up or its record changed, or a file was deleted."""
+    """Yield the touch-ups that the change may affect. Only the folders that hold `inputs` are considered."""
     # The record of "a.touchup.png" is "a.touchup.json", so changing the suffix finds both.
-    folders = {path.parent for path in changed if is_touchup(path.with_suffix(".png"))}
-    folders.update(path.parent for path in deleted)
-    if not folders:
+    changed_touchups = [path for path in changed if is_touchup(path.with_suffix(".png"))]
+    affected_folders = {path.parent for path in [*changed_touchups, *deleted]}
+    if not affected_folders:
         return
-    searched = {os.path.realpath(file.path.parent) for file in inputs}
-    for folder in sorted(folders):
-        if os.path.realpath(folder) in searched:
+    input_folders = {os.path.realpath(file.path.parent) for file in inputs}
+    for folder in sorted(affected_folders):
+        if os.path.realpath(folder) in input_folders:
             yield from map(Input, touchup_paths(workspace.files, folder))
 
 
@@ -176,9 +176,9 @@ def _files_using(workspace: Workspace, root: Path, changed: Sequence[Path]) -> l
     """Return the project's files that use the changed ones, or may have used them."""
     index = workspace.index(root / FILE_NAME)
     changed = [path for path in changed if not is_label_file(path) and path.name != BASELINE_NAME]
-    # A changed source may have lost a name, and a file may be gone, so the index cannot say who used those.
-    may_have_had_users = any(is_source(path) or not workspace.files.is_file(path) for path in changed)
-    if may_have_had_users or (changed and index.is_any_used(changed)):
+    # Searching the project is slow. `is_any_used` can rule the search out, but not for sources or deleted files.
+    has_source_or_deletion = any(is_source(path) or not workspace.files.is_file(path) for path in changed)
+    if has_source_or_deletion or (changed and index.is_any_used(changed)):
         real_paths = set(map(os.path.realpath, changed))
         return [path for path in project_files(workspace, root) if index.is_affected(path, real_paths)]
     return []

@@ -125,18 +125,20 @@ class LabelDraft:
         file = swap.label_file
         assert file
         if self._has_redrawn_frames:  # The swap may have been redrawn too, and must then follow the new labels.
-            references = file.labels.references.all
-            stored_maps = [reference.labels for reference in references]
-            maps = [*self._labelling.maps, *stored_maps]
-            recolored = self._swap_colors_now(file)
-            file = replace(file, labels=Labels(self._palette, maps), colors=recolored)
+            stored_references = file.labels.references.all
+            stored_token_maps = [reference.labels for reference in stored_references]
+            new_and_stored = Labels(self._palette, [*self._labelling.maps, *stored_token_maps])
+            file = replace(file, labels=new_and_stored, colors=self._swap_colors_now(file))
         images = self._read(swap)
         frames = [frame for image in images.values() for frame in image.frames]
-        original_frames = self._draft.saved.characters(self._options).frames(self._original.images)
+        saved_workspace = self._draft.saved
+        original_frames = saved_workspace.characters(self._options).frames(self._original.images)
         colors = with_new_swap_colors(file.colors, file.labels.palette, original_frames, frames)
-        as_read = read_as_original(file.labels, colors, frames)
-        labelling = in_tokens_of(file.labels.palette, as_read)  # Reading may have added tokens, which this takes out.
-        self._add_frames(images, self._like_original(labelling, colors, frames) if self._refresh else labelling)
+        labelling = read_as_original(file.labels, colors, frames)  # It has the original's tokens, and may add others.
+        labelling = in_tokens_of(file.labels.palette, labelling)  # This takes the added tokens out.
+        if self._refresh:  # Only `pxl label` replaces labels. An edit starts from them as they were read.
+            labelling = self._like_original(labelling, colors, frames)
+        self._add_frames(images, labelling)
         return replace(file, colors=colors), swap.images
 
     def _swap_colors_now(self, file: LabelFile) -> SwapColors:

@@ -27,29 +27,31 @@ def find_ownership(asset: Asset, module: Module, stem: str, played: Sequence[str
     document = module.document
     number_of = numbers_by_name(document.pictures, stem)
     used_numbers = set(number_of.values())
-    recorded = imported_numbers(document.source)
-    # If no comment lists the imported numbers, they are all those up to the highest.
-    imported = set(range(max(used_numbers, default=-1) + 1)) if recorded is None else recorded
-    imported_names = [name for name, number in number_of.items() if number in imported]
+    # An import writes a comment into the source that lists its numbers. Without one, all up to the highest count.
+    numbers_in_comment = imported_numbers(document.source)
+    highest_used = max(used_numbers, default=-1)
+    numbers_at_import = numbers_in_comment or set(range(highest_used + 1))
+    imported_names = [name for name, number in number_of.items() if number in numbers_at_import]
 
     is_one_picture = len(asset.drawings) == 1 and not asset.layout.cells and not played
     has_no_numbered_name = not number_of
     if is_one_picture and (stem in document.pictures or has_no_numbered_name):
         was_renamed = stem not in document.pictures and len(document.sprites) == 1
         names = list(document.sprites) if was_renamed else [stem]
+        # Any numbered sprites came from cells or frames, which the picture no longer has.
         return Ownership(names, erased=imported_names, renamed_numbers=set())
 
     drawings = {name: module.drawn(name).drawing for name in played or document.sprites}
     sprites = {name: drawing.pixels for name, drawing in drawings.items() if drawing}
     cells = [drawing.pixels for drawing in asset.drawings]
     own_names = set(imported_names)
-    missing_numbers = sorted(imported - used_numbers)
+    missing_numbers = sorted(numbers_at_import - used_numbers)
     rename_limit = len(missing_numbers)
-    if recorded is None:
+    if not numbers_in_comment:
         own_names.add(stem)  # A single picture, whose sprite has no number, may have grown into several.
         if has_no_numbered_name:  # Any of the sprites may have been renamed.
             rename_limit = len(document.sprites)
-    if recorded and not missing_numbers:  # The comment lists some numbers, and each still has its sprite.
+    if numbers_in_comment and not missing_numbers:  # Every imported sprite still has its name.
         renamed: set[str] = set()
     else:
         renamed = _renamed_sprites(sprites, own_names, cells, rename_limit)
@@ -63,20 +65,22 @@ def find_ownership(asset: Asset, module: Module, stem: str, played: Sequence[str
         if name not in renamed or likeness([sprites[name]], [cells[cell]]).item() >= RELATED:
             name_of_cell[cell] = name
 
-    taken_numbers = imported | used_numbers
-    # Renamed sprites no longer show their numbers, so the first `paired_count` numbers may all have been in use.
-    paired_count = len(name_of_cell)
+    taken_numbers = numbers_at_import | used_numbers
     highest_taken = max(taken_numbers, default=-1)
-    new_numbers = count(start=max(paired_count, highest_taken + 1))
+    paired_count = len(name_of_cell)
+    # Three renamed sprites show no numbers, but were probably 0, 1 and 2. So new numbers start at 3 or higher.
+    first_new_number = max(paired_count, highest_taken + 1)
+    new_numbers = count(start=first_new_number)
     names = [name_of_cell.get(cell) or f"{stem}-{next(new_numbers)}" for cell in range(len(cells))]
+
     # Each renamed sprite keeps a number in the comment, so that the next update looks for it again.
-    # If too few numbers are missing, it gets a free one from below the new numbers.
+    # The missing numbers are given out first, and then the free ones below the new numbers.
     free_numbers = [number for number in range(paired_count) if number not in taken_numbers]
-    spare_numbers = missing_numbers + free_numbers
     renamed_count = len(renamed.intersection(names))
+    renamed_numbers = [*missing_numbers, *free_numbers][:renamed_count]
     erased = [name for name in imported_names if name not in names]
     unsure = [candidates[index] for index in sorted(pairing.unsure)]
-    return Ownership(names, erased, set(spare_numbers[:renamed_count]), unsure)
+    return Ownership(names, erased, set(renamed_numbers), unsure)
 
 
 def _renamed_sprites(

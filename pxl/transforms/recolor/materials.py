@@ -108,11 +108,14 @@ class Materials:
     def recolored(self, colors: Mapping[str, RGBA]) -> Palette:
         """Give each named token its new colour, and shift the tokens that depend on it to match."""
         old = self._palette.colors
+        # A leader gets its new colour directly. Its root is the top of the shades that follow it: itself or its base.
         leader_of_root, leader_colors = self._leaders(colors)
         new = {**old, **leader_colors}
-        for root, shades in families(self._palette, leader_of_root).items():
-            leader = leader_of_root[root]  # The root and all of its shades follow this token.
-            followers = [token for token in (root, *shades) if token not in leader_of_root.values()]
+        shades_of_root = families(self._palette, heads=leader_of_root.keys())
+        all_leaders = set(leader_of_root.values())
+        for root, leader in leader_of_root.items():
+            family = [root, *shades_of_root[root]]
+            followers = [token for token in family if token not in all_leaders]
             if followers and new[leader] != old[leader]:
                 follower_colors = [old[token] for token in followers]
                 shifted = shifted_shades(follower_colors, old[leader], new[leader], self._shade_targets)

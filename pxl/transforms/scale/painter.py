@@ -137,39 +137,43 @@ class Painter:
 
     def _odds(self, reading: _Reading, pins: Ints, source: Ints, is_asked: Bits) -> tuple[Ints, Floats]:
         """Return the layers that each pixel of `is_asked` may choose, and their odds. Both have a row per pixel."""
+        # A pixel chooses among the source's layers near it and the layers of its pinned neighbours.
+        source_layers = near_layers(source, reading.places)
+        choices = with_neighbours(source_layers, pins)[is_asked]  # [pixel, choice]
+
         pinned = self._pin_features[pins].astype(np.float32)
         # The network takes a batch, which here holds one picture.
-        log_odds_batch, taste_batch = judge_choices(self.network, reading.activations, pinned[np.newaxis])
+        log_odds_batch, weights_batch = judge_choices(self.network, reading.activations, pinned[np.newaxis])
         log_odds_by_position = log_odds_batch[0][is_asked]  # [pixel, choice], whatever colour the choice has.
-        taste = taste_batch[0][is_asked]  # A pixel's taste is a weight for each of the colour features.
+        color_weights = weights_batch[0][is_asked]  # [pixel, colour feature]
 
         # How far the pinned pixels round each pixel are from the mean colours that they stand for.
         tone_errors = reading.mean - pinned[..., :LOOK_CHANNELS]
         tone_errors[pins == FREE] = 0
-        lacking_tone = _blurred(_blurred(tone_errors))[is_asked]
-        self._pull(taste, lacking_tone, reading.mean[is_asked])
+        lacking_tone = _blurred(_blurred(tone_errors))  # Blurring twice spreads each error two pixels each way.
+        self._pull(color_weights, lacking_tone[is_asked], reading.mean[is_asked])
 
-        choices = with_neighbours(near_layers(source, reading.places), pins)[is_asked]
-        # This is indexed [pixel, layer]. Both factors are fixed-point numbers, so their product is divided by ONE.
-        liking_of_layer = np.rint(taste @ self._color_features.T / ONE)
-        log_odds = log_odds_by_position + np.take_along_axis(liking_of_layer, choices, axis=1)
+        # Both factors are fixed-point numbers, so their product is divided by ONE.
+        log_odds_of_layers = np.rint(color_weights @ self._color_features.T / ONE)  # [pixel, layer]
+        log_odds_by_color = np.take_along_axis(log_odds_of_layers, choices, axis=1)  # [pixel, choice]
+        log_odds = log_odds_by_position + log_odds_by_color
         is_offered = choices != FREE
         odds = odds_of(np.where(is_offered, log_odds, -1e6))  # What is not offered gets the lowest odds.
         # Adding 1 leaves the unlikeliest choice open, for when all the others are ruled out.
         return choices, (odds + 1) * is_offered
 
-    def _pull(self, taste: Activations, lacking_tone: Activations, mean: Activations) -> None:
-        """Change each pixel's taste in place, against the network's leaning to dark and stout figures."""
+    def _pull(self, color_weights: Activations, lacking_tone: Activations, mean: Activations) -> None:
+        """Change each pixel's colour weights in place, against the network's leaning to dark and stout figures."""
         color, alpha, closeness = slice(0, 3), 3, -1  # Columns of `color_features`.
         # The pulls count in full at half size and below, and not at all when enlarging.
         strength = np.float32(np.clip(2 - 2 * self.projection.zoom, 0, 1) ** 2)
         to_color = _PULL_TO_TONE * lacking_tone[:, color] + _PULL_TO_MEAN * mean[:, color]
-        taste[:, color] += np.rint(strength * to_color)
+        color_weights[:, color] += np.rint(strength * to_color)
         # This weight makes the pull favour the colour closest to the mean, and not the most extreme one like it.
-        taste[:, closeness] += np.rint(strength * _PULL_TO_MEAN * ONE)
+        color_weights[:, closeness] += np.rint(strength * _PULL_TO_MEAN * ONE)
         # A turned figure must keep its area at any size, so its pull to cover always counts in full.
         cover_strength = strength if self.projection.turn is None else 1
-        taste[:, alpha] += np.rint(cover_strength * _PULL_TO_COVER * (mean[:, alpha] - _HALF_COVERED))
+        color_weights[:, alpha] += np.rint(cover_strength * _PULL_TO_COVER * (mean[:, alpha] - _HALF_COVERED))
 
     def _voted(self, choices: Ints, odds: Floats, avoided: Ints | None) -> Guess:
         """Decide each row of choices. Layers of one colour pool their odds, and the likeliest colour wins."""
