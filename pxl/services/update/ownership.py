@@ -27,7 +27,7 @@ def find_ownership(asset: Asset, module: Module, stem: str, played: Sequence[str
     document = module.document
     number_of = numbers_by_name(document.pictures, stem)
     used_numbers = set(number_of.values())
-    # An import writes a comment into the source that lists its numbers. Without one, all up to the highest count.
+    # An import lists its numbers in a comment in the source. If there is no such comment, assume 0 to the highest.
     numbers_in_comment = imported_numbers(document.source)
     highest_used = max(used_numbers, default=-1)
     numbers_at_import = numbers_in_comment or set(range(highest_used + 1))
