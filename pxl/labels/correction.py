@@ -98,18 +98,19 @@ class _Planner:
         return self.palette.roles.get(token) is Role.BOUNDARY and self.role is Role.FILL
 
     def _should_demote_base(self) -> bool:
-        """Return whether the part is a single colour, which a larger incoming fill should replace as the base."""
+        """Return whether the first incoming colour is larger than the whole part, and so should become its base."""
         palette, part = self.palette, self.part
         newcomer = self.incoming[0]
-        are_fills = palette.roles.get(part) is Role.FILL and palette.roles.get(newcomer) is Role.FILL
-        if self.totals is None or not are_fills:
+        has_base = palette.roles.get(part) is Role.FILL and not palette.parent_of(part)
+        is_material = palette.roles.get(newcomer) in (Role.FILL, Role.SHADOW, Role.HIGHLIGHT)
+        if self.totals is None or not (has_base and is_material):
             return False
-        is_single_color = not palette.shades_of(part) and not palette.parent_of(part)
-        is_larger = self.moved[newcomer] > self.totals[part]
-        return is_single_color and is_larger and palette.colors[newcomer] != palette.colors[part]
+        area_of_part = sum(self.totals[name] for name in palette.colors if is_of_part(palette, name, part))
+        is_new_color = palette.colors[newcomer] not in self.part_token_by_color
+        return is_new_color and self.moved[newcomer] > area_of_part
 
     def _demote_base(self) -> None:
-        """Turn the part's only token into a shade, and free its name for the first incoming token."""
+        """Turn the part's base into a shade, and free its name for the first incoming token."""
         colors = self.palette.colors
         shade = self._new_shade(self.part, base=colors[self.incoming[0]])
         self.result.renames[self.part] = shade

@@ -177,6 +177,15 @@ def test_the_outline_in_a_painted_box_does_not_become_the_base():
     assert was_base.any()
 
 
+def test_a_piece_larger_than_its_new_part_takes_the_colour_that_is_asked_for():
+    front, *_ = boy()
+    edit(front, "--piece", "7,14=legs")
+    assert pxl("recolor", front, "--set", "legs=#00e020", "-o", "out.png").status == 0
+    assert rgba("out.png")[14, 7].tolist() == [0, 224, 32, 255]
+    assert (rgba("out.png")[19, 5] != rgba(front)[19, 5]).any()
+    assert errors("art") == []
+
+
 def test_a_folder_is_recoloured_again_without_its_last_results():
     boy()
     assert pxl("recolor", "art", "--set", "hair=blue").status == 0
