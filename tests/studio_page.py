@@ -11,7 +11,7 @@ PREVIEW = "#previews canvas[data-factor='1']"
 HAIR, GREEN = [0xCC, 0x44, 0x33, 255], [0x20, 0xA0, 0x40, 255]
 CHECKED = '[validate]\nselect = ["recommended"]\n'
 GIRL = EXAMPLES / "game/art/cast/girl.png"
-FRONT, BACK = 0, 3  # The places of two of the boy's views on the stage.
+FRONT, WALK, BACK = 0, 1, 3  # The places of three of the boy's views on the stage.
 
 
 def figure(view):

@@ -18,6 +18,7 @@ app = typer.Typer()
 @reads_image_files
 def label(
     paths: Annotated[list[Path], typer.Argument(metavar="PATHS...", help="Images, or folders of them.", parser=Path)],
+    join: Annotated[bool, typer.Option("--join", help="These images all show one character.")] = False,
     jobs: options.Jobs = None,
     json: options.JsonReport = False,
     *,
@@ -33,7 +34,7 @@ def label(
     from pxl.services.writer import Writer
 
     run = Run(jobs, progress=partial(with_progress, description="Labelling"))
-    report = label_paths(options.workspace(), paths, images, run)
+    report = label_paths(options.workspace(), paths, images, run, join=join)
     report.remarks += summary(report.data)
     Writer().commit(report)  # This writes the report's outputs.
     if json:

@@ -47,10 +47,13 @@ class _Job(NamedTuple):
     swaps: Sequence[Sequence[Path]] = ()  # For each character that will be a swap of this one, its images.
 
 
-def label_paths(workspace: Workspace, paths: Sequence[Path], options: ImageOptions, run: Run) -> Report[Labelled]:
+def label_paths(
+    workspace: Workspace, paths: Sequence[Path], options: ImageOptions, run: Run, join: bool = False
+) -> Report[Labelled]:
     """Return the label files of these images and folders as outputs. Nothing is written.
 
     In a folder, images are skipped if their project excludes them, or if they have a source beside them.
+    With `join`, all the images become one character.
     """
     report = Report(Labelled())
     images: list[Path] = []
@@ -68,9 +71,24 @@ def label_paths(workspace: Workspace, paths: Sequence[Path], options: ImageOptio
             elif not (workspace.config(path).excludes(path) or _has_source(workspace, path)):
                 images.append(path)
     draft = Draft(workspace)
-    label_images(draft, images, options, run, report, named, replaces_redrawn=True)
+    if not join:
+        label_images(draft, images, options, run, report, named, replaces_redrawn=True)
+    elif images and not report.failed:
+        with report.catching(images[0]):
+            _label_as_one(draft, images, options)
+        if report.failed:
+            return report
+        report.remarks += draft.remarks
     report.outputs = draft.outputs()
     return report
+
+
+def _label_as_one(draft: Draft, images: Sequence[Path], options: ImageOptions) -> None:
+    character = joined_character(draft.saved, images, options)
+    if reason := _reason_to_skip(draft.saved, character, options):
+        raise PxlError(f"these images cannot be labelled: {reason}")
+    LabelDraft(draft, character, options, refresh=True).write()
+    save_cutting_flags(draft, character.images, options)
 
 
 def _has_source(workspace: Workspace, image: Path) -> bool:

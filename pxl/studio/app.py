@@ -26,7 +26,7 @@ from pxl.studio.guard import Guard
 
 # The page may call these methods of the Session. Their annotations say what a request's body must hold.
 _QUERIES = ("overview", "thumbnails", "counts", "view", "pictures", "preview", "reach")
-_COMMANDS = ("edit", "fix", "accept", "keep", "undo", "redo")
+_COMMANDS = ("edit", "name_outlined", "fix", "accept", "keep", "undo", "redo")
 # The `mimetypes` module is not used, because it uses Windows' registry, which often lists ".js" as plain text.
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _STATUS_BY_ERROR: dict[type, int] = {NotOfProject: 404, Outdated: 409, NeedsConsent: 428}

@@ -78,6 +78,7 @@ def studio_requests(chance):
             "pictures": {"drawings": [0, 1], "size": 0, "colors": colors, "variant": "blue"},
             "reach": {"drawing": 0, "edits": [chance.choice(EDITS)]},
             "edit": {"drawing": 0, "edits": [chance.choice(EDITS)]},
+            "name_outlined": {"drawing": 0, "edits": [chance.choice(EDITS)], "part": "hat", "spreads": False},
             "keep": {"variant": chance.choice(["red", "blue", "dusk"]), "colors": colors},
             "accept": {"keys": ["a"]},
         }
@@ -88,8 +89,8 @@ def studio_requests(chance):
             body = mutated({"name": name} if route == "view" else {"names": [name, "bat.png"]}, chance)
         answer = client.post(f"/api/{route}", content=json.dumps(body))
         assert answer.is_success or answer.json()["error"]
-        if answer.is_success and route in ("edit", "keep") and answer.json()["saved"]:
-            assert command("build", ".").status == 0 or route == "edit" or is_spoilt
+        if answer.is_success and route in ("edit", "name_outlined", "keep") and answer.json()["saved"]:
+            assert command("build", ".").status == 0 or route != "keep" or is_spoilt
             assert client.post("/api/undo", json={}).is_success
     assert unchanged(files)
     return answer.is_success

@@ -1,5 +1,6 @@
 """Showing and correcting characters in the studio, in Chromium."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from studio_page import (
     GREEN,
     HAIR,
     PREVIEW,
+    WALK,
     button,
     cards,
     place,
@@ -180,6 +182,90 @@ def test_the_brush_cuts_a_piece_in_several_strokes_and_keeps_to_its_ramp(elf, vi
     assert np.argwhere(parts(elf) == "cloak").tolist() == [[4, 1], [4, 4]]
 
 
+def test_a_key_changes_exactly_what_is_outlined_whatever_the_part(visit):
+    front, back, *_ = boy("game")
+    for old in ("legs", "shoes"):  # All his clothes become one suit, which `pxl edit --piece` would cut by height.
+        y, x = np.argwhere(parts(front) == old)[0]
+        assert pxl("edit", front, "--piece", f"{x},{y}=shirt", "--extent", "ramp").status == 0
+    before = {view: parts(image) for view, image in ((FRONT, front), (BACK, back))}
+    page = visit()
+    with page.expect_response(lambda answer: "reach" in answer.url) as reached:
+        page.mouse.click(*place(page, 8, 15))
+    outlined = {view: np.zeros(old.shape, bool) for view, old in before.items()}
+    for view, mask in outlined.items():
+        for x, y in reached.value.json()["pixels"][view]:
+            mask[y, x] = True
+        assert mask.sum() > 20
+        wait_for_spotlight(page, mask, view)
+    page.keyboard.press("6")
+    expect(ramp(page, "shoes")).to_be_visible()
+    for view, image in ((FRONT, front), (BACK, back)):
+        assert np.array_equal(parts(image) != before[view], outlined[view])
+
+
+def test_the_brush_keeps_to_its_view_unless_it_is_told_to_spread(visit):
+    front, *others = boy("game")
+    before = [tokens(image) for image in others]
+    page = visit()
+    page.keyboard.press("b")
+    page.get_by_label("Size of the brush").fill("1")
+    stroke(page, (7, 15), (9, 15))
+    expect(button(page, "This view")).to_have_attribute("aria-pressed", "true")
+    brushed = np.zeros(before[0].shape, bool)
+    brushed[15, 7:10] = True
+    button(page, "All views").click()
+    wait_for_spotlight(page, brushed, WALK)
+    page.mouse.click(*place(page, 8, 15, WALK), button="right")  # This erases the outline there, and only there.
+    wait_for_spotlight(page, np.zeros_like(brushed), WALK)
+    page.keyboard.press("7")
+    expect(ramp(page, "cloak")).to_be_visible()
+    assert pxl("label", "game").status == 0
+    assert np.array_equal(parts(front) == "cloak", brushed)
+    assert np.array_equal([tokens(image) for image in others], before)
+
+
+def test_a_clicked_piece_can_be_kept_to_its_view(visit):
+    front, *others = boy("game")
+    page = visit()
+    page.mouse.click(*place(page, 8, 15))
+    button(page, "This view").click()
+    page.keyboard.press("7")
+    expect(ramp(page, "cloak")).to_be_visible()
+    assert [image for image in (front, *others) if "cloak" in parts(image)] == [front]
+
+
+def test_news_reads_as_a_success_covers_no_card_and_goes_with_its_character(visit):
+    boy("game")
+    save("game/gem.png", "rr rr")
+    page = visit()
+    page.mouse.click(*place(page, 8, 10))  # His face does not show from behind.
+    page.keyboard.press("7")
+    news = page.locator("#toast")
+    expect(news).to_have_text(re.compile(r"^Saved boy.labels.pxl\d+ pixels"))
+    box = news.bounding_box()
+    assert box["y"] + box["height"] <= page.locator("nav").bounding_box()["y"]
+    page.locator(".card[title='gem.png']").click()
+    assert news.is_hidden()
+
+
+def test_it_says_how_to_join_a_view_that_was_taken_for_another_character(visit):
+    boy("game", views=["front"])
+    write("game/pxl.toml", "")
+    [back] = boy("apart", views=["back"])
+    back = back.rename("game/boy_back.png")
+    apart = Path("apart/boy.labels.pxl").rename("game/boy_back.labels.pxl")
+    page = visit(back)
+    expect(page.locator("#findings")).to_contain_text(
+        "If this is boy too, delete boy_back.labels.pxl and run pxl label --join boy.labels.pxl boy_back.png"
+    )
+    refused = pxl("label", "--join", "game/boy.labels.pxl", back)
+    assert refused.status and "delete a label file" in refused.said
+    apart.unlink()
+    assert pxl("label", "--join", "game/boy.labels.pxl", back).status == 0
+    assert "boy_back.png" in Path("game/boy.labels.pxl").read_text()
+    expect(page.locator("#views figcaption")).to_have_text(["front", "back"])
+
+
 def test_nothing_covers_the_views_while_a_piece_or_a_shade_is_named(visit):
     boy("game")
     page = visit()
@@ -209,6 +295,24 @@ def test_ctrl_z_undoes_while_a_piece_is_being_named(elf, visit):
     page.keyboard.press("Control+z")
     expect(ramp(page, "shoes")).to_have_count(0)
     assert elf.read_bytes() == before
+
+
+def test_undo_takes_back_the_open_characters_step_and_leaves_later_ones(elf, visit):
+    before = elf.read_text()
+    orc = write("game/orc.pxl", before.replace('"elf"', '"orc"'))
+    page = visit()
+    for name in ("elf.pxl", "orc.pxl"):
+        page.locator(f".card[title='{name}']").click()
+        expect(page.locator("#views figure")).to_have_attribute("data-name", name[:3])
+        page.mouse.click(*place(page, 1, 5))
+        button(page, "shoes").click()
+        wait_for_saves(page)
+    page.locator(".card[title='elf.pxl']").click()
+    expect(button(page, "Undo")).to_have_attribute("title", "Undo a correction of elf")
+    page.keyboard.press("Control+z")
+    expect(ramp(page, "shoes")).to_have_count(0)
+    assert elf.read_text() == before
+    assert token_at(orc, 1, 5) == "shoes"
 
 
 def test_an_outside_save_blocks_only_the_steps_in_its_own_file(elf, visit):

@@ -77,15 +77,13 @@ def test_a_variant_is_given_to_another_character_or_to_all_that_are_listed(elf, 
     }
 
 
-def test_the_preview_follows_a_typed_name_and_is_what_gets_saved(visit):
+def test_the_preview_is_what_a_typed_name_gets(visit):
     front = boy("game")[0]
     page = visit(front)
-    page.mouse.click(*place(page, 8, 15))
-    with page.expect_response(
-        lambda answer: "preview" in answer.url and "coat" in answer.request.post_data
-    ) as previewed:
-        page.get_by_label("Another name").fill("coat")
-    shown = {tuple(point) for point in previewed.value.json()["pixels"]}
+    with page.expect_response(lambda answer: "reach" in answer.url) as previewed:
+        page.mouse.click(*place(page, 8, 15))
+    page.get_by_label("Another name").fill("coat")
+    shown = {tuple(point) for point in previewed.value.json()["pixels"][0]}
     page.keyboard.press("Enter")
     expect(ramp(page, "coat")).to_be_visible()
     assert shown == {(x, y) for y, x in np.argwhere(parts(front) == "coat").tolist()}

@@ -1,10 +1,11 @@
 """The edits, as plain data."""
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import msgspec
 
 from pxl.diagnostics import Point, PxlError, listed
+from pxl.geometry.mask import Mask
 from pxl.semantics.palette import Match, Relation, Role
 
 Extent = Literal["piece", "token", "ramp"]
@@ -97,7 +98,19 @@ class PaintPart(_Edit, tag="paint", frozen=True):
         return x, y
 
 
-Pointing = NamePiece | PaintPart
+class NameOutlined(NamedTuple):
+    """Say that the pixels which the studio has outlined are this part. Exactly those change, whatever the part."""
+
+    masks: list[Mask]  # One mask, or a piece and its mirror image, the left one first.
+    part: str
+    spreads: bool  # Whether the same pixels change in the other frames too.
+
+    @property
+    def point(self) -> Point:
+        return self.masks[0].points()[0]
+
+
+Pointing = NamePiece | PaintPart | NameOutlined
 Edit = Rename | SetRole | SetColor | SetParent | Relate | Unrelate | Merge | NamePiece | PaintPart
 
 

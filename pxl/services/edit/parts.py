@@ -23,7 +23,7 @@ from pxl.labels.same_piece import find_in_frames
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Relation, Relationship, Role
 from pxl.services.edit.draft import Changed, Object
-from pxl.services.edit.edits import NamePiece, PaintPart, Pointing
+from pxl.services.edit.edits import NameOutlined, NamePiece, PaintPart, Pointing
 from pxl.services.edit.label_reading import NamedFrame
 from pxl.services.edit.targets import Scope
 from pxl.services.edit.tokens import TokenEditor, check_name
@@ -39,6 +39,8 @@ def chosen_pixels(drawing: Drawing, edit: Pointing, origin: Point = (0, 0)) -> l
 
     The edit's points count from the corner of a sheet, and `origin` is where the drawing begins on that sheet.
     """
+    if isinstance(edit, NameOutlined):
+        return edit.masks
     painted = Mask.of(drawing.token_map >= 0)
     if isinstance(edit, PaintPart):
         boxes = [_box(place, origin) & drawing.canvas for place in edit.places]
@@ -119,6 +121,8 @@ def give_to_part(scope: Scope, edit: Pointing, sprite: Object, origin: Point) ->
 
 def _find_in_sprites(scope: Scope, edit: Pointing, shown: Object, chosen: Sequence[Mask]) -> list[list[Mask]]:
     """Return, for each sprite, the pixels that correspond to each mask that was chosen in the sprite `shown`."""
+    if isinstance(edit, NameOutlined) and not edit.spreads:
+        return [list(chosen) if sprite == shown else [EMPTY] * len(chosen) for sprite in scope.sprites]
     draft = scope.tokens.draft
     # An image of one frame is known to show the character. A sheet or a source may also hold other characters.
     doubtful = [sprite for sprite, frames in scope.sprites.items() if not any(map(_is_whole_image, frames))]
@@ -134,7 +138,7 @@ def _find_in_sprites(scope: Scope, edit: Pointing, shown: Object, chosen: Sequen
     missed = _frame_ranges(scope, without_piece)
     if missed and isinstance(edit, PaintPart):  # A few painted pixels seldom show in every view.
         draft.note(f"left unchanged, with no pixels like these: {missed}")
-    elif missed:
+    elif missed and isinstance(edit, NamePiece):  # In the studio, the outline has shown this already.
         draft.warn(f"that piece was not found in {missed}")
     skipped_frames = [frame for sprite in skipped for frame in scope.sprites[sprite]]
     unsearched = [frame.name for frame in skipped_frames if not frame.is_swap]

@@ -31,7 +31,7 @@ class Edited(NamedTuple):
 def edit(
     workspace: Workspace,
     path: Path,
-    edits: Sequence[ops.Edit],
+    edits: Sequence[ops.Edit | ops.NameOutlined],
     *,
     sprite: str | None = None,
     kinds: Sequence[str] = (*PICTURES, "animation", "palette"),
@@ -81,7 +81,7 @@ def drafting(workspace: Workspace, path: Path, report: Report[Edited]) -> Iterat
         report.data = Edited({output.path: draft.texts[output.path] for output in report.outputs}, draft.changed)
 
 
-def _apply_all(edits: Sequence[ops.Edit], target: SourceTarget | ImageTarget) -> None:
+def _apply_all(edits: Sequence[ops.Edit | ops.NameOutlined], target: SourceTarget | ImageTarget) -> None:
     """Make each edit, and prove that it broke nothing."""
     draft = target.draft
     before = snapshot(draft)

@@ -10,11 +10,12 @@ from pxl.services.check.build_faults import unmatched_settings
 from pxl.services.check.checker import Checker
 from pxl.services.check.inspection import Checked
 from pxl.services.check.scope import project_files
-from pxl.services.hints import as_setting
+from pxl.services.hints import as_setting, command
 from pxl.services.report import Report
 from pxl.services.studio.open_character import OpenCharacter
-from pxl.workspace.discovery import Input
+from pxl.workspace.discovery import LABELS_SUFFIX, Input, path_from
 from pxl.workspace.settings import FILE_NAME
+from pxl.workspace.subjects import subject_words, words_of
 from pxl.workspace.workspace import Workspace
 
 
@@ -44,6 +45,21 @@ def notes_on(workspace: Workspace, character: OpenCharacter) -> Iterator[str]:
         if remark.kind == "hint":
             relative_path = character.path.relative_to(config.root or character.path.parent)
             yield as_setting(remark, json_path(relative_path))
+    yield from _notes_on_joining(workspace, character.path)
+
+
+def _notes_on_joining(workspace: Workspace, image: Path) -> Iterator[str]:
+    """Say how to join a character such as `nurse_back` to the `nurse` beside it."""
+    for own in workspace.label_files.mentioning(image):
+        own_name = own.name.removesuffix(LABELS_SUFFIX)
+        if own_name[-1:].isdigit():  # `slime_2` is most likely another slime.
+            continue
+        for other in workspace.label_files.mentions(own.parent):
+            name = other.name.removesuffix(LABELS_SUFFIX)
+            if other != own and tuple(words_of(name)) == subject_words(own_name):
+                root = workspace.config(image).root or Path()
+                paths = [path_from(root, path) for path in (other, *workspace.label_files.mentions(own.parent)[own])]
+                yield f"If this is {name} too, delete {own.name} and run `{command(['label', '--join', *paths])}`."
 
 
 def check_settings(workspace: Workspace, root: Path) -> list[Finding]:

@@ -1,7 +1,7 @@
 """Saving, undoing and redoing, none of which replaces a file that has changed meanwhile."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from pxl.diagnostics import PxlError
@@ -19,6 +19,12 @@ class Step(NamedTuple):
     after: Contents
 
 
+def in_turn(steps: Sequence[Step], open_files: Collection[str]) -> list[Step]:
+    """Return the steps in the order in which they are taken back: the open character's first, and the latest first."""
+    latest_first = steps[::-1]
+    return sorted(latest_first, key=lambda step: step.name not in open_files)
+
+
 class History:
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -34,25 +40,27 @@ class History:
         self.done = [*self.done, Step(title, name, before, after)][-_STEPS_KEPT:]
         self.undone.clear()
 
-    def undo(self) -> tuple[Step, list[Outdated]]:
-        return self._revert_latest(self.done, self.undone, "undo")
+    def undo(self, open_files: Collection[str]) -> tuple[Step, list[Outdated]]:
+        return self._revert_latest(self.done, self.undone, "undo", open_files)
 
-    def redo(self) -> tuple[Step, list[Outdated]]:
-        return self._revert_latest(self.undone, self.done, "redo")
+    def redo(self, open_files: Collection[str]) -> tuple[Step, list[Outdated]]:
+        return self._revert_latest(self.undone, self.done, "redo", open_files)
 
-    def _revert_latest(self, steps: list[Step], reverted: list[Step], verb: str) -> tuple[Step, list[Outdated]]:
-        """Revert the latest step whose files have not changed since, and move it from `steps` to `reverted`.
+    def _revert_latest(
+        self, steps: list[Step], reverted: list[Step], verb: str, open_files: Collection[str]
+    ) -> tuple[Step, list[Outdated]]:
+        """Revert the first step in turn whose files have not changed since, and move it from `steps` to `reverted`.
 
-        Return that step, and the reason why each later step was skipped.
+        Return that step, and the reason why each step before it in turn was skipped.
         """
         refusals = []
-        for index, step in reversed(list(enumerate(steps))):
+        for step in in_turn(steps, open_files):
             try:
                 self._replace_files(expected=step.after, wanted=step.before)
             except Outdated as refusal:
                 refusals.append(refusal)
                 continue
-            del steps[index]
+            steps[:] = [other for other in steps if other is not step]
             reverted.append(step._replace(before=step.after, after=step.before))
             return step, refusals
         raise refusals[0] if refusals else PxlError(f"there is nothing to {verb}")

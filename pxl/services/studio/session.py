@@ -1,27 +1,29 @@
 """One run of the studio: each thing that its page can ask for."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta
+from msgspec.structs import replace as with_fields
 
 from pxl.color.rgba import to_hex
 from pxl.diagnostics import Finding, PxlError, Span, has_error, quoted, raise_first_error
 from pxl.geometry.mask import EMPTY, Mask, union
 from pxl.semantics.asset import Asset
+from pxl.semantics.drawing import Drawing
 from pxl.services.build.targets import Sizing
 from pxl.services.check.fixes import fix_findings
 from pxl.services.check.settling import accept_findings, can_accept
-from pxl.services.edit.edits import Edit, NamePiece, PaintPart
+from pxl.services.edit.edits import Edit, NameOutlined, NamePiece, PaintPart, Pointing
 from pxl.services.edit.parts import chosen_pixels
 from pxl.services.edit.service import Edited, edit
 from pxl.services.report import Report
 from pxl.services.studio.cards import Cards, files_of
 from pxl.services.studio.changes import Changes
 from pxl.services.studio.findings import check_files, check_settings, finding_key, notes_on
-from pxl.services.studio.history import History, Step
+from pxl.services.studio.history import History, Step, in_turn
 from pxl.services.studio.open_character import OpenCharacter, open_character
 from pxl.services.studio.plain_data import VOCABULARY, Data, drawings_data, picture_data, thumbnail
 from pxl.services.studio.previews import built_pictures, sizes_of
@@ -34,6 +36,7 @@ from pxl.workspace.settings import FILE_NAME
 from pxl.workspace.workspace import Workspace
 
 _MAX_PIXELS_FOR_COUNTS = 1 << 16  # Larger art is not analysed until it is opened.
+_NO_PART = "unchosen"  # Pixels are outlined before their part is known, so this stands in for it.
 
 # The server checks each request against the annotations of the Session's methods, and so against these limits.
 _SEVERAL = Meta(min_length=1, max_length=1024)
@@ -126,6 +129,7 @@ class Session:
         variants = {}
         with suppress(PxlError):  # The overview reports errors in the settings.
             variants = variants_of(workspace, character)
+        names = list(map(self.project.name_of, character.files))
         return {
             "name": name,
             "version": character.version,
@@ -147,8 +151,8 @@ class Session:
             "variants": list(variants.items()),
             "findings": self._findings_data(workspace, character),
             "notes": list(map(self.project.shortened, notes_on(workspace, character))),
-            "undo": self._history.done[-1].title if self._history.done else None,
-            "redo": self._history.undone[-1].title if self._history.undone else None,
+            "undo": next((step.title for step in in_turn(self._history.done, names)), None),
+            "redo": next((step.title for step in in_turn(self._history.undone, names)), None),
         }
 
     def _findings_data(self, workspace: Workspace, character: OpenCharacter) -> list[Data]:
@@ -210,14 +214,15 @@ class Session:
 
     def preview(self, name: str, version: str, drawing: int, edits: _Pointings) -> Data:
         """Return the pixels of one drawing that these edits would select."""
-        _, selected = _without_repeats(self._as_viewed(name, version), drawing, edits)
-        return {"pixels": selected.points()}
+        masks = _outlined(self._as_viewed(name, version).numbered(drawing), edits)
+        return {"pixels": union(masks).points()}
 
-    def reach(self, name: str, version: str, drawing: int, edits: _Pointings) -> Data:
+    def reach(self, name: str, version: str, drawing: int, edits: _Pointings, spreads: bool = True) -> Data:
         """Return the pixels that these edits would change in each drawing. Nothing is saved."""
         character, workspace, _ = self._open_unchanged(name, version)
         masks: dict[tuple[str, str], list[Mask]] = {}
-        edited = _apply_edits(workspace, character, drawing, edits).data
+        outlined = NameOutlined(_outlined(character.numbered(drawing), edits), _NO_PART, spreads)
+        edited = _apply_edits(workspace, character, drawing, [outlined]).data
         for path, frame, mask in edited.pixels:
             masks.setdefault((str(path), frame), []).append(mask)
         files_and_frames = [(shown.span.source.name, shown.name) for shown in character.drawings]
@@ -249,6 +254,15 @@ class Session:
         character, workspace, files_read = self._open_unchanged(name, version)
         report = _apply_edits(workspace, character, drawing, edits)
         return self._save(f"a correction of {character.numbered(drawing).name}", name, report, files_read)
+
+    def name_outlined(
+        self, name: str, version: str, drawing: int, edits: _Pointings, part: str, spreads: bool = True
+    ) -> Data:
+        """Give `part` exactly the pixels that `reach` returns for these edits."""
+        character, workspace, files_read = self._open_unchanged(name, version)
+        shown = character.numbered(drawing)
+        report = _apply_edits(workspace, character, drawing, [NameOutlined(_outlined(shown, edits), part, spreads)])
+        return self._save(f"a correction of {shown.name}", name, report, files_read)
 
     def fix(self, name: str, version: str, keys: _FindingIds) -> Data:
         character, workspace, files_read = self._open_unchanged(name, version)
@@ -301,14 +315,14 @@ class Session:
         lines = [*news, *(remark.text for remark in report.remarks)]
         return self._news(lines, [output.path for output in report.outputs])
 
-    def undo(self) -> Data:
-        return self._revert("undid", self._history.undo)
+    def undo(self, files: Sequence[str] = ()) -> Data:
+        """Undo the last step of the character that has these files, or else the last step of any."""
+        return self._reverted("undid", *self._history.undo(files))
 
-    def redo(self) -> Data:
-        return self._revert("redid", self._history.redo)
+    def redo(self, files: Sequence[str] = ()) -> Data:
+        return self._reverted("redid", *self._history.redo(files))
 
-    def _revert(self, verb: str, revert: Callable[[], tuple[Step, list[Outdated]]]) -> Data:
-        step, refusals = revert()
+    def _reverted(self, verb: str, step: Step, refusals: Sequence[Outdated]) -> Data:
         lines = [f"{verb} {step.title}", *dict.fromkeys(map(str, refusals))]
         return self._news(lines, saved=list(step.before.keys())) | {"open": step.name}
 
@@ -316,28 +330,29 @@ class Session:
         return {"news": list(map(self.project.shortened, lines)), "saved": list(map(self.project.name_of, saved))}
 
 
-def _without_repeats(character: OpenCharacter, number: int, edits: Sequence[Edit]) -> tuple[list[Edit], Mask]:
-    """Return the edits that are needed, and the pixels that they select. A stroke points at one piece many times."""
-    needed = []
+def _outlined(drawing: Drawing, edits: Sequence[NamePiece | PaintPart]) -> list[Mask]:
+    """Return the pixels that the edits point at, whatever their part: one mask, or a piece and its mirror image."""
+    choices: list[list[Mask]] = []
     selected = EMPTY
-    for next_edit in edits:
-        if isinstance(next_edit, NamePiece) and (next_edit.x, next_edit.y) in selected:
-            continue
-        needed.append(next_edit)
-        if isinstance(next_edit, NamePiece | PaintPart):
-            selected = union([selected, *chosen_pixels(character.numbered(number), next_edit)])
-    return needed, selected
+    for pointing in edits:
+        if isinstance(pointing, NamePiece) and pointing.point in selected:
+            continue  # A stroke points at one piece many times.
+        choices.append(chosen_pixels(drawing, with_fields(pointing, part=_NO_PART)))
+        selected = union([selected, *choices[-1]])
+    return choices[0] if len(choices) == 1 else [selected]
 
 
-def _apply_edits(workspace: Workspace, character: OpenCharacter, number: int, edits: Sequence[Edit]) -> Report[Edited]:
+def _apply_edits(
+    workspace: Workspace, character: OpenCharacter, number: int, edits: Sequence[Edit | NameOutlined]
+) -> Report[Edited]:
     drawing = character.numbered(number)
-    needed, selected = _without_repeats(character, number, edits)
-    if selected and drawing not in character.editable_drawings:
+    is_pointing = any(isinstance(next_edit, Pointing) for next_edit in edits)
+    if is_pointing and drawing not in character.editable_drawings:
         raise PxlError("this frame is computed from a sprite", "point at the sprite itself")
     path = character.home_of(drawing)
     # The edit is limited to this sprite only if the edited file knows it by the drawing's name.
     is_named = drawing in character.editable_drawings and is_source(path) == is_source(character.path)
-    return edit(workspace, path, needed, sprite=drawing.name if is_named else None)
+    return edit(workspace, path, edits, sprite=drawing.name if is_named else None)
 
 
 def _chosen_findings(workspace: Workspace, character: OpenCharacter, keys: Sequence[str]) -> list[Finding]:

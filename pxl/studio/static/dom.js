@@ -79,5 +79,9 @@ export function toast(lines, isError = false) {
   box.replaceChildren(...lines.map((line) => make("p", {}, ...withCode(line))));
   box.className = isError ? "shown error" : "shown";
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => box.classList.remove("shown"), TOAST_MS);
+  toastTimer = setTimeout(hideToast, TOAST_MS);
+}
+
+export function hideToast() {
+  byId("toast").classList.remove("shown");
 }

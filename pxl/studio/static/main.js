@@ -11,7 +11,7 @@ import "./variants.js";
 import "./ramps.js";
 import { togglePlaying } from "./sizes.js";
 import "./findings.js";
-import { activate, change, isLoading, on, open, reload, save, state } from "./state.js";
+import { activate, change, isLoading, on, open, reload, save, showNews, state } from "./state.js";
 
 const RETRY_MS = 2000;
 
@@ -24,8 +24,10 @@ function stepThroughViews(step) {
 
 /** The character that a step belongs to is opened, so that nothing changes out of sight. */
 async function takeBack(request) {
-  const answer = await save(request);
-  if (answer.open) openCard(cardOf(answer.open));
+  const answer = await save(request, () => ({ files: cardOf(state.name)?.files }));
+  if (!answer.open) return;
+  openCard(cardOf(answer.open));
+  showNews(answer); // Opening a character has hidden the news.
 }
 
 const KEYS = new Map(Object.entries({

@@ -3,11 +3,12 @@
 import { byId, counted, dot, make, moveByArrows, refill, segments } from "./dom.js";
 import { nextCard, openCard } from "./gallery.js";
 import { findToken, ownParts, partColor, rampOf, tokenAt, tokensShown } from "./pixels.js";
-import { consider, editsFor, select, tokensOf } from "./selection.js";
-import { activeDrawing, edit, isLoading, on, state } from "./state.js";
+import { editsFor, isOfPixels, select, spread, tokensOf } from "./selection.js";
+import { activeDrawing, edit, isLoading, on, saveShown, state } from "./state.js";
 
 const otherPart = byId("other-part");
 const EXTENTS = { piece: "Piece", token: "Whole colour", ramp: "Whole ramp" };
+const VIEWS = { all: "All views", one: "This view" };
 
 const skipped = new Set(); // The questions about this character that the user has passed over, by their keys.
 let offeredCard; // The one that Enter opens.
@@ -75,7 +76,10 @@ export function name(part) {
   const mayUseCursor = isOnPiece && !(isBusy() && openQuestions().length);
   const selection = state.selection ?? (mayUseCursor && { ...cursor, points: [cursor.point], extent: "piece" });
   if (!selection) return;
-  edit(selection.drawing, editsFor(selection, selection.question ? rampForAnswer(selection, part) : part));
+  const { drawing, spreads } = selection;
+  const ramp = selection.question ? rampForAnswer(selection, part) : part;
+  if (isOfPixels(selection)) saveShown("name_outlined", { drawing, edits: editsFor(selection), part: ramp, spreads });
+  else edit(drawing, editsFor(selection, ramp));
   if (selection.question?.pixels) skipped.add(keyOf(selection.question));
   select(null);
 }
@@ -130,19 +134,26 @@ function tokenSettings(token) {
   ];
 }
 
+function viewsChoice(selection) {
+  if (!isOfPixels(selection) || state.view.drawings.length < 2) return null;
+  const buttons = segments(VIEWS, selection.spreads ? "all" : "one", (views) => spread(views === "all"));
+  return make("div", { class: "segments" }, ...buttons);
+}
+
 function selectionPrompt(selection) {
   const cancel = action("Cancel", "Esc", dismiss);
   if (selection.extent === "pixels") {
     const hint = `${counted(selection.points.length, "pixel")}. Brush on, or name them`;
-    return { words: ["This is", make("small", {}, hint)], actions: [cancel] };
+    return { words: ["This is", make("small", {}, hint)], actions: [viewsChoice(selection), cancel] };
   }
   const widen = (extent) => {
     state.selected = [];
-    select({ ...selection, extent });
+    select({ spreads: true, ...selection, extent });
   };
   const extents = make("div", { class: "segments" }, ...segments(EXTENTS, selection.extent, widen));
   const isOneToken = selection.extent === "token" && selection.points.length === 1;
-  return { words: ["This is"], actions: [extents, ...(isOneToken ? tokenSettings(tokensOf(selection)[0]) : [cancel])] };
+  const others = isOneToken ? tokenSettings(tokensOf(selection)[0]) : [viewsChoice(selection), cancel];
+  return { words: ["This is"], actions: [extents, ...others] };
 }
 
 function idlePrompt() {
@@ -170,8 +181,6 @@ function partButton(part, index, tokens) {
     type: "button",
     disabled: state.selection ? null : "",
     onclick: () => name(part),
-    onpointerenter: () => consider(part),
-    onfocus: () => consider(part),
     "aria-label": part,
     "aria-keyshortcuts": key,
     "aria-current": Boolean(state.selection) && tokensOf(state.selection)[0].part === part,
@@ -193,7 +202,6 @@ function draw() {
   if (!state.selection) otherPart.value = "";
 }
 
-otherPart.addEventListener("input", () => consider(otherPart.value.trim()));
 byId("answers").addEventListener("submit", (event) => {
   event.preventDefault();
   const part = otherPart.value.trim();

@@ -3,7 +3,7 @@
 import { ask, oneAtATime } from "./api.js";
 import { ARROWS, byId, dot, make, segments } from "./dom.js";
 import { isInside, pixelsFrom, placeOf, pointOf, rampOf, tokenAt } from "./pixels.js";
-import { editsFor, select } from "./selection.js";
+import { editsFor, isOfPixels, select, spread } from "./selection.js";
 import { pointOfEvent, shownBox } from "./stage.js";
 import { activate, activeDrawing, change, ofView, on, state } from "./state.js";
 
@@ -11,7 +11,7 @@ const views = byId("views");
 const brushSize = byId("brush-size");
 const RIGHT_BUTTON = 2;
 
-let stroke = null; // { drawing, places, firstToken, erases }, while a button is held.
+let stroke = null; // { drawing, places, firstToken, erases, spreads }, while a button is held.
 
 const hasBrush = () => state.tool === "brush";
 
@@ -33,7 +33,9 @@ function beginStroke(drawing, adds, erases) {
     && (selection.extent === "pixels") === hasBrush();
   const places = new Set(goesOn ? selection.points.map((point) => placeOf(drawing, point)) : []);
   if (!goesOn) state.selected = [];
-  stroke = { drawing, places, erases, firstToken: null };
+  // A few brushed pixels look like too many others, so they spread to other views only when asked to.
+  const spreads = goesOn ? selection.spreads ?? true : !hasBrush();
+  stroke = { drawing, places, erases, spreads, firstToken: null };
 }
 
 /** The brush keeps to the ramp that it first touched, so that a cut needs no care at the piece's edges. */
@@ -62,10 +64,10 @@ function touchAlong(from, to) {
 }
 
 function showStroke(isGrowing) {
-  const { drawing, places } = stroke;
+  const { drawing, places, spreads } = stroke;
   const points = [...places].map((place) => pointOf(drawing, place));
   const extent = hasBrush() ? "pixels" : "piece";
-  select(points.length ? { drawing: drawing.number, points, extent, isGrowing } : null);
+  select(points.length ? { drawing: drawing.number, points, extent, spreads, isGrowing } : null);
   if (!isGrowing) stroke = null;
 }
 
@@ -86,7 +88,7 @@ const findHovered = oneAtATime(async () => {
   const { cursor, view } = state;
   const drawing = view.drawings[cursor?.drawing];
   if (!drawing || stroke || hasBrush() || !tokenAt(drawing, cursor.point)) return;
-  const edits = editsFor({ points: [cursor.point], extent: "piece" }, "");
+  const edits = editsFor({ points: [cursor.point], extent: "piece" });
   const answer = await ask("preview", { ...ofView(), drawing: drawing.number, edits }).catch(() => null);
   if (answer && cursor === state.cursor) change("hovered", { hovered: pixelsFrom(drawing, answer.pixels) });
 });
@@ -108,6 +110,8 @@ views.addEventListener("pointerdown", (event) => {
   const erases = hasBrush() && (event.button === RIGHT_BUTTON || event.altKey);
   const cursor = cursorOfEvent(event);
   if (!cursor || (event.button !== 0 && !erases)) return;
+  const erasesInOtherView = erases && isOfPixels(state.selection) && cursor.drawing !== state.selection.drawing;
+  if (erasesInOtherView) return spread(false);
   views.setPointerCapture(event.pointerId);
   moveCursor(cursor);
   activate(cursor.drawing);

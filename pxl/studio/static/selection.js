@@ -5,12 +5,12 @@ import { pixelsFrom, pixelsOf, placeOf, rampOf, tokenAt } from "./pixels.js";
 import { activate, change, ofView, on, state } from "./state.js";
 
 const MOST_VIEWS_SEARCHED = 64; // Finding a piece in more would hold up the answer.
-const NEW_PART = "unchosen"; // Stands in for the part until one is considered.
 
-let considered = ""; // The part that is about to be chosen, on which the extent of a piece may depend.
+/** Whether the server finds the pixels. A whole token or ramp is the same in every view. */
+export const isOfPixels = (selection) => selection?.extent === "piece" || selection?.extent === "pixels";
 
 /** An `extent` is "pixels", "piece", "token" or "ramp". */
-export function editsFor({ points, extent }, part) {
+export function editsFor({ points, extent }, part = "") {
   if (extent === "pixels") return [{ op: "paint", places: points.map(({ x, y }) => [x, y]), part }];
   return points.map(({ x, y }) => ({ op: "piece", x, y, part, extent }));
 }
@@ -20,20 +20,19 @@ export function tokensOf(selection) {
 }
 
 export function select(selection) {
-  considered = "";
   if (selection) activate(selection.drawing);
   change("selection", { selection });
 }
 
-export function consider(part) {
-  considered = part;
-  if (state.selection?.extent === "piece") findPixels();
+/** Choose whether the selection also takes the same pixels in the other views. */
+export function spread(spreads) {
+  select({ ...state.selection, spreads });
 }
 
 function showPixels() {
   const { selection, view } = state;
   if (!selection) return change("selected", { selected: [] });
-  if (selection.extent === "token" || selection.extent === "ramp") {
+  if (!isOfPixels(selection)) {
     const nameOf = selection.extent === "ramp" ? rampOf : (token) => token.name;
     const names = new Set(tokensOf(selection).map(nameOf));
     const selected = view.drawings.map((drawing) => pixelsOf(drawing, (token) => names.has(nameOf(token))));
@@ -51,9 +50,8 @@ function showPixels() {
 /** The server works the pixels out with the code that will make the edit, so the two cannot differ. */
 const findPixels = oneAtATime(async () => {
   const { selection, view } = state;
-  if (selection?.extent !== "piece" && selection?.extent !== "pixels") return;
-  const part = considered || NEW_PART;
-  const fields = { ...ofView(), drawing: selection.drawing, edits: editsFor(selection, part) };
+  if (!isOfPixels(selection)) return;
+  const fields = { ...ofView(), drawing: selection.drawing, edits: editsFor(selection) };
   const isStillWanted = () => selection === state.selection && view === state.view;
 
   const own = await ask("preview", fields).catch(() => null);
@@ -63,7 +61,7 @@ const findPixels = oneAtATime(async () => {
   change("selected", { selected: withOwn(state.selected) });
 
   if (selection.isGrowing || view.drawings.length < 2 || view.drawings.length > MOST_VIEWS_SEARCHED) return;
-  const all = await ask("reach", fields).catch(() => null);
+  const all = await ask("reach", { ...fields, spreads: selection.spreads }).catch(() => null);
   if (!all || !isStillWanted()) return;
   const everywhere = view.drawings.map((drawing) => pixelsFrom(drawing, all.pixels[drawing.number]));
   change("selected", { selected: withOwn(everywhere) });

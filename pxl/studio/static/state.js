@@ -1,7 +1,7 @@
 // What the page shows, and the changes that its panels ask for.
 
 import { NEEDS_CONSENT, ask, oneAtATime } from "./api.js";
-import { toast } from "./dom.js";
+import { hideToast, toast } from "./dom.js";
 import { unpackDrawings, unpackPicture } from "./pixels.js";
 
 export const state = {
@@ -18,7 +18,7 @@ export const state = {
   lit: null, // The tokens or the finding that a panel points at.
   cursor: null, // { drawing, point, isByKeys }: the pixel under the mouse, or where the arrow keys have led.
   hovered: new Set(), // The pixels that a click there would choose.
-  selection: null, // { drawing, points, extent, question }: what is about to be named.
+  selection: null, // { drawing, points, extent, spreads, question }: what is about to be named.
   selected: [], // For each drawing, the pixels which that would change.
   pendingSaves: 0,
 };
@@ -52,6 +52,7 @@ export function activate(number) {
 }
 
 export function open(name) {
+  hideToast();
   history.replaceState(null, "", `#${new URLSearchParams({ file: name })}`);
   change("name", { name });
   return reload();
@@ -90,6 +91,11 @@ export async function askForPictures(drawings, choices = {}) {
 /** The stage shows what has changed, so a long list of names is cut to its first. */
 const withShortLists = (text) => text.replace(/("[^"]*")(, ("[^"]*"|\.\.\.)){2,}/g, "$1…");
 
+export function showNews({ saved, news }) {
+  const outcome = saved.length ? `Saved ${saved.join(", ")}` : "Nothing was changed";
+  toast([outcome, ...news.slice(0, 4).map(withShortLists)]);
+}
+
 let lastSave = Promise.resolve();
 
 /**
@@ -101,8 +107,7 @@ export function save(request, fields = () => ({})) {
   lastSave = lastSave.then(async () => {
     const answer = await ask(request, fields()).catch((error) => error);
     if (answer.saved) {
-      const outcome = answer.saved.length ? `Saved ${answer.saved.join(", ")}` : "Nothing was changed";
-      toast([...answer.news.slice(0, 4).map(withShortLists), outcome]);
+      showNews(answer);
     } else if (answer.status !== NEEDS_CONSENT) {
       toast([answer.message], true);
     }
