@@ -138,17 +138,17 @@ class Characters:
             return {}
         groups: list[list[Sequence[Path]]] = []  # Each group is a list of animations.
         for animation in self._animations(sorted_naturally(paths)):
-            recent_groups = groups[-_MOST_GROUPS_TRIED:]
-            for group in reversed(recent_groups):
-                # The latest member is tried too, because a character may change gradually from frame to frame.
-                first, latest = group[0], group[-1]
-                if self._is_same_character(animation, first) or self._is_same_character(animation, latest):
-                    group.append(animation)
-                    break
-            else:
-                groups.append([animation])
+            # A side view may be like both a front and a back that are not like each other. It joins them all.
+            alike = [group for group in groups[-_MOST_GROUPS_TRIED:] if self._is_like_group(animation, group)]
+            groups = [group for group in groups if group not in alike]
+            groups.append([*chain.from_iterable(alike), animation])
         characters = [sorted_naturally(list(chain.from_iterable(group))) for group in groups]
         return {path_key(path): images for images in characters for path in images}
+
+    def _is_like_group(self, animation: Sequence[Path], group: Sequence[Sequence[Path]]) -> bool:
+        # The latest member is tried too, because a character may change gradually from frame to frame.
+        first, latest = group[0], group[-1]
+        return self._is_same_character(animation, first) or self._is_same_character(animation, latest)
 
     def _animations(self, paths: Sequence[Path]) -> Iterator[Sequence[Path]]:
         """Yield the files of each animation together, and every other image alone."""

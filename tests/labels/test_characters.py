@@ -36,6 +36,22 @@ def test_names_that_differ_by_view_action_or_frame_are_one_character(names):
     assert groups() == [3]
 
 
+@pytest.mark.parametrize(("views", "expected"), [(["back", "front"], [1, 1]), (["back", "front", "side"], [3])])
+def test_a_side_view_joins_a_front_and_a_back_that_are_unlike(views, expected):
+    back = painted(BACK)
+    front = painted(FRONT, GIRL_INKS | {"T": "#a040c0", "t": "#702890"})
+    pictures = {"back": back, "front": front, "side": np.hstack([back[:, :9], front[:, 9:]])}
+    for view in views:
+        save(f"art/jester_{view}.png", pictures[view])
+    assert groups() == expected
+
+
+def test_unlike_images_are_joined_on_request():
+    images = [save("boy.png", painted(FRONT)), save("disguise.png", painted(BACK, GIRL_INKS))]
+    assert pxl("label", "--join", *images).status == 0
+    assert groups() == [2]
+
+
 @pytest.mark.parametrize("folder", ["tiles", "art/cast"])
 def test_numbers_that_lie_far_apart_are_no_frames(folder):
     for number, pixels in zip((87, 99, 110), FRAMES):
