@@ -49,6 +49,7 @@ _PAINTED_OVER_ODDS = 8  # How much likelier a colour is to be a shade of one tha
 # needs an extra token, so it must be surer than one that has a colour of its own.
 _PLAIN_COLOR = 0.25
 _DETAIL_ODDS_IN_PLAIN_COLOR = 0.3
+_DETAIL_ODDS = 0.5  # On held-out packs, these two factors best balance missed details against false ones.
 _MOST_OUTLINE = 0.75  # A colour that covers more of a figure is its body, as in a silhouette.
 _LEAST_PART_PROBABILITY = 1e-4  # This keeps a pixel's total above 0 when some parts are ruled out.
 
@@ -161,7 +162,7 @@ class Structure:
         colors = self._colors_of_characters
         is_plain_color = colors.predicted[:, DETAIL].round(6) < _PLAIN_COLOR
         has_plain_color = self.pieces.from_any_pixel(is_plain_color[colors.of_pixel])
-        odds_factor = np.where(has_plain_color, _DETAIL_ODDS_IN_PLAIN_COLOR, 1)
+        odds_factor = np.where(has_plain_color, _DETAIL_ODDS_IN_PLAIN_COLOR, _DETAIL_ODDS)
         probability = anchors.scale_odds(self.pieces.predicted[:, DETAIL], odds_factor)
         confidence = self._piece_confidence(probability, may_have_anchors, self.hints.drawn_as(Role.ANCHOR))
         return np.maximum(confidence, self.eye_confidence)
