@@ -11,24 +11,28 @@ from pxl.geometry.mask import Bits
 from pxl.semantics.asset import DEFAULT_CONFIDENCE
 
 NO_EYE, ONLY, LEFT, RIGHT = range(4)  # ONLY is the eye of a figure that shows just one.
-_ODDS_BESIDE_AN_EYE = 8
+_ODDS_BESIDE_AN_EYE = 30
 _SURELY_A_DETAIL = 0.8
 _ALWAYS_SMALL = 3  # A piece of up to this many pixels is small in any figure.
 _LARGEST_SHARE_DIVISOR = 6  # A larger anchor covers at most a sixth of its figure.
 _SOLID_ALPHA = 128
+_LEAST_CONTRAST = 0.02  # In OKLab.
 _LEAST_PLAUSIBLE = DEFAULT_CONFIDENCE / 4
 _LARGEST_SIZE_COMPARED = 255
 _VIEWS = 4  # A character is seen from up to four sides.
 
 
 def could_be_anchors(pieces: Patches) -> Bits:
-    """Return which pieces may be anchors: those that are small for their figure, and solid."""
+    """Return which pieces may be anchors: those that are small for their figure, solid, and can be seen."""
     mosaic = pieces.mosaic
     figure_size = mosaic.figure_size[pieces.from_any_pixel(mosaic.figure)]
     largest = np.maximum(_ALWAYS_SMALL, figure_size // _LARGEST_SHARE_DIVISOR)
     is_small = (pieces.size <= largest) & (pieces.size < figure_size / 2)
     alpha = np.array(mosaic.colors)[pieces.color, 3]
-    candidates: Bits = is_small & (alpha >= _SOLID_ALPHA)
+    piece, neighbour, _ = pieces.contacts
+    contrast = np.linalg.norm(pieces.lab[piece] - pieces.lab[neighbour], axis=1).round(6)
+    can_be_seen = (pieces.highest_of_contacts(contrast) >= _LEAST_CONTRAST) | (pieces.mean(mosaic.on_rim) > 0)
+    candidates: Bits = is_small & (alpha >= _SOLID_ALPHA) & can_be_seen
     return candidates
 
 
@@ -40,9 +44,8 @@ def scale_odds(probability: Floats, factor: Floats | float) -> Floats:
 def eye_probability(pieces: Patches) -> Floats:
     """Return each piece's probability of being part of an eye. It is raised for a detail that touches an eye."""
     predicted = pieces.predicted[:, EYE]
-    piece, neighbour, _ = pieces.contacts
-    best_neighbour = np.zeros(pieces.count)
-    np.maximum.at(best_neighbour, piece, predicted[neighbour])  # Each piece gets the highest of its neighbours' values.
+    _, neighbour, _ = pieces.contacts
+    best_neighbour = pieces.highest_of_contacts(predicted[neighbour])
     is_detail = pieces.predicted[:, DETAIL].round(6) >= _SURELY_A_DETAIL
     raised = np.minimum(best_neighbour, scale_odds(predicted, _ODDS_BESIDE_AN_EYE))
     return np.where(is_detail, np.maximum(predicted, raised), predicted)

@@ -67,6 +67,13 @@ class Patches:
         patch, neighbour, edges = contacts(self._grid, self._grid)
         return patch[neighbour >= 0], neighbour[neighbour >= 0], edges[neighbour >= 0]
 
+    def highest_of_contacts(self, of_contact: Floats) -> Floats:
+        """Given a value for each contact, return the highest for each patch, or 0 for a patch that touches none."""
+        patch, _, _ = self.contacts
+        highest = np.zeros(self.count)
+        np.maximum.at(highest, patch, of_contact)
+        return highest
+
     def share_of_edges(self, is_counted: Bits, among: Bits) -> Floats:
         """Return the share of each patch's edges in `among` that are counted. Both have a bool for each contact."""
         patch, _, edges = self.contacts

@@ -41,6 +41,9 @@ LAYERS = EYES + 3  # A slot for each named layer begins here.
 # with eyes needs less.
 _LEAST_CHARACTER = 0.5
 _LEAST_CHARACTER_WITH_EYES = 0.15
+_LEAST_THING, _LEAST_THING_WITH_EYES = 0.5, 0.9  # A box with a face is alive.
+_SURELY_AN_EYE = 0.95
+_LARGEST_GLINT = 6  # A larger patch in a shade of what surrounds it is more likely shading than a detail.
 _LEAST_LINK = 0.2
 _LEAST_OUTLINE = 0.35
 _ENOUGH_IN_COMMON = 0.5
@@ -117,7 +120,9 @@ class Structure:
 
     @cached_property
     def is_thing(self) -> Bits:
-        return self.kinds[:, THING] > 0.5
+        is_surely_eye = self.predicted.of_pixel[:, EYE].round(6) >= _SURELY_AN_EYE
+        has_eye = np.isin(self._lookalike_group, self._lookalike_group[self.mosaic.figure[is_surely_eye]])
+        return self.kinds[:, THING] > np.where(has_eye, _LEAST_THING_WITH_EYES, _LEAST_THING)
 
     @cached_property
     def character_of_figure(self) -> Indexes:
@@ -164,6 +169,8 @@ class Structure:
         has_plain_color = self.pieces.from_any_pixel(is_plain_color[colors.of_pixel])
         odds_factor = np.where(has_plain_color, _DETAIL_ODDS_IN_PLAIN_COLOR, _DETAIL_ODDS)
         probability = anchors.scale_odds(self.pieces.predicted[:, DETAIL], odds_factor)
+        shading_chance = self.pieces.highest_of_contacts(self._same_ramp_of_contacts)
+        probability *= np.where(self.pieces.size > _LARGEST_GLINT, 1 - shading_chance, 1)
         confidence = self._piece_confidence(probability, may_have_anchors, self.hints.drawn_as(Role.ANCHOR))
         return np.maximum(confidence, self.eye_confidence)
 
@@ -199,11 +206,15 @@ class Structure:
         return anchors.scale_odds(probability, odds_of_same_material(changed_by[firsts], changed_by[seconds]))
 
     @cached_property
+    def _same_ramp_of_contacts(self) -> Floats:
+        """For each contact of two pieces, the probability that their colours share a ramp."""
+        piece, neighbour, _ = self.pieces.contacts
+        return self._same_ramp_of_patches(self.pieces, piece, neighbour)
+
+    @cached_property
     def part_probabilities(self) -> Floats:
         """For each pixel, the probability of each part. Eyes and mouths get none, since they are found as anchors."""
-        piece, neighbour, _ = self.pieces.contacts
-        same_ramp = self._same_ramp_of_patches(self.pieces, piece, neighbour)
-        parts = smooth_parts(self.predicted.of_pixel[:, PART_COLUMNS], self.pieces, same_ramp)
+        parts = smooth_parts(self.predicted.of_pixel[:, PART_COLUMNS], self.pieces, self._same_ramp_of_contacts)
         parts += _LEAST_PART_PROBABILITY
         parts[:, [EYE, MOUTH]] = 0
 

@@ -108,7 +108,7 @@ def test_characters_creatures_and_things_are_told_apart():
 def test_every_platform_gives_these_very_bits():
     """After retraining, put the new digest here."""
     found = [predict([boy(), boy()[:-3, ::-1]]), predict([picture(SLIME)]), predict([picture(POTION)])]
-    assert digest(found) == "4e3eaf2dc307ef3f"
+    assert digest(found) == "0435f8bd36b1e889"
 
 
 @pytest.mark.parametrize("loudness", [1, 300])

@@ -65,6 +65,7 @@ def test_a_potion_keeps_colour_names_and_a_creature_gets_its_eyes():
     potion, slime = infer_roles([FLASK], ""), infer_roles([picture(SLIME)], "")
     assert {part_of(name) for name in potion.palette.colors} == {"outline", None}
     assert [names(potion)[point] for point in ((5, 9), (9, 9))] == ["red", "red-shadow"]
+    assert potion.palette.roles[names(potion)[2, 8]] == "anchor"  # This is the glint.
     assert [names(slime)[x, 4] for x in (0, 3, 5, 8)] == ["outline", "eye-left", "green", "eye-right"]
 
 

@@ -60,9 +60,8 @@ def test_tokens_of_one_colour_and_ramp_need_no_telling_apart():
     kin = 'relationships: { glint: { type: "derives-from", target: "eye" },'
     write("p.pxl", FACE_PALETTE.replace("skin:", 'glint: "#fff", skin:').replace("relationships: {", kin))
     assert found(save("a.png", FACE), "--palette", "p.pxl") == []
-    # Which rule reports the slipped pupil depends on whether the network takes the white for an eye or a glint.
     slipped = save("a.png", edited(FACE, w=[(4, 4)], b=[(4, 7)]))
-    assert found(slipped, "--palette", "p.pxl") in ([("not_contained", "a")], [("missing_partner", "a")])
+    assert found(slipped, "--palette", "p.pxl") == [("not_contained", "a")]
 
 
 def test_an_image_without_a_palette_does_not_pass_in_silence():
