@@ -83,13 +83,13 @@ def _best_tokens(guessed: Token, guessed_palette: Palette, palette: Palette) -> 
         """Return the ways in which the token agrees with the guess, the most important first."""
         # A left and a right token of one colour are usually eyes, so they count as anchors.
         role = Role.ANCHOR if name in left_or_right else palette.roles.get(name)
-        is_shade = palette.parent_of(name) is not None
+        are_both_shades = bool(palette.parent_of(name) and guessed_palette.parent_of(guessed.name))
         part = part_of(name) or part_of(palette.base_of(name))  # A glint that derives from an eye is part of that eye.
         return (
             name == guessed.name and role is guessed.role,
             (role is Role.ANCHOR) == (guessed.role is Role.ANCHOR),
             part == part_of(guessed.name),
-            is_shade and palette.colors.get(palette.base_of(name)) == guessed_base_color,
+            are_both_shades and palette.colors.get(palette.base_of(name)) == guessed_base_color,
             role is guessed.role,
         )
 
