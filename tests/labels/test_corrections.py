@@ -98,6 +98,16 @@ def test_a_second_ramp_is_dyed_with_its_part_and_can_be_joined_to_it():
     assert np.array_equal(parts(front) == "shirt", is_shirt)
 
 
+@pytest.mark.parametrize(("main", "second"), [("#222", "#fff"), ("#ddd", "#000")])
+def test_a_white_or_black_second_ramp_takes_the_dye(main, second):
+    colors = f'{{ shirt: "{main}", "shirt-2": "{second}" }}'
+    legend = '{ a: "shirt", b: "shirt-2" }'
+    write("a.pxl", f'{{ type: "sprite", name: "a", palette: {colors}, legend: {legend}, map: ["aab"] }}')
+    assert pxl("recolor", "a.pxl", "--set", "shirt=#e02020", "-o", "a.png").status == 0
+    red, green, blue, _ = rgba("a.png")[0, 2].tolist()
+    assert red > max(green, blue) + 40
+
+
 def test_on_a_sheet_of_several_people_only_one_is_corrected():
     others = [BOY_INKS | {"T": color, "t": color, "L": "#eee", "l": "#eee"} for color in ("#a040c0", "#40a040")]
     sheet = save("people.png", np.hstack([painted(FRONT, inks) for inks in (BOY_INKS, BOY_INKS, *others)]))

@@ -24,6 +24,7 @@ from pxl.transforms.recolor.shades import families, fitted_lightnesses, shifted_
 
 _OUTLINE_CLEARANCE = 0.05  # A shade whose lightness is nearer than this to the outline's blends into the outline.
 _SHORTEST_STEP = 0.025  # A step in lightness of this size is enough to tell a shade from its base.
+_MOST_DYE_MARGIN = 0.14  # In lightness, from white. Dark colours are harder to see, so from black it is twice this.
 
 
 def advice_for_unknown(name: str, colors: Mapping[str, RGBA]) -> str:
@@ -237,5 +238,9 @@ def dyed(color: RGBA, old: RGBA, new: RGBA) -> RGBA:
     sign = 1 if step > 0 else -1
     # Shorten a step that would end too near black or white. It may always go as far as the colour's old lightness.
     [light] = fitted_lightnesses(np.array([step]), start=lightness(new), old_end=lightness(color), sign=sign)
+    # Black and white cannot show a hue. The further from grey the new colour is, the further it keeps from them.
+    margin = min(chroma, _MOST_DYE_MARGIN)
+    darkest, lightest = min(2 * margin, lightness(new)), max(1 - margin, lightness(new))
+    light = min(max(light, darkest), lightest)
     [(red, green, blue)] = from_oklch([(light, chroma, hue)]).tolist()
     return red, green, blue, color[3]
