@@ -61,7 +61,7 @@ def _global_options(
 def main() -> None:
     # pxl's arrays are small, and its batches use processes: a thread pool would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000)  # Importing and parsing make many objects and little garbage, so it is seldom collected.
+    gc.set_threshold(100_000)  # Importing and parsing make many objects and little garbage, so it is seldom collected.
     # Once a block of 4 MiB has been allocated and freed, glibc reuses the memory of smaller arrays, which is quicker.
     block = bytes(4 * 1024 * 1024)
     del block

@@ -114,9 +114,18 @@ def _plain_members(syntax: Syntax, start: int, end: int) -> list[Member]:
 @cache
 def _parser() -> "Lark":
     from lark import Lark
+    from lark.lexer import Lexer
+
+    class NoLexer(Lexer):
+        """`_read` feeds the parser itself. Lark's own lexer would compile every terminal again, at each start."""
+
+        def __init__(self, _settings: object) -> None: ...
+
+        def lex(self, *_states: Any) -> Iterator[Any]:
+            return iter(())
 
     grammar = files("pxl_grammar").joinpath("pxl.lark").read_text("utf-8")
-    return Lark(grammar, parser="lalr", lexer="basic", transformer=_Builder(), maybe_placeholders=False)
+    return Lark(grammar, parser="lalr", lexer=NoLexer, transformer=_Builder(), maybe_placeholders=False)
 
 
 @cache

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -53,6 +54,10 @@ def is_touchup(path: Path) -> bool:
     return path.name.lower().endswith(TOUCHUP_SUFFIX)
 
 
+def touchup_paths(files: Files, folder: Path) -> list[Path]:
+    return [folder / name for name in files.file_names(folder) if name.lower().endswith(TOUCHUP_SUFFIX)]
+
+
 def gather(
     paths: Iterable[Path],
     suffixes: Collection[str],
@@ -65,8 +70,10 @@ def gather(
     for path in paths:
         inputs = [Input(path)]
         if files.is_folder(path):
-            below = walk(path, suffixes, findings, skips, files)
-            inputs = [Input(file, file.parent.relative_to(path), is_named=False) for file in below]
+            inputs = []
+            for folder, in_folder in groupby(walk(path, suffixes, findings, skips, files), key=os.path.dirname):
+                subfolder = Path(folder).relative_to(path)
+                inputs += [Input(file, subfolder, is_named=False) for file in in_folder]
         if not inputs:
             kinds = ", ".join(suffix for suffix in suffixes if suffix != LABELS_SUFFIX)  # ".pxl" covers label files.
             message = f"this folder holds no {kinds} files"

@@ -25,8 +25,8 @@ from pxl.services.build.variants import Variant, read_variants
 from pxl.services.hints import as_setting as flags_as_settings
 from pxl.services.report import Report
 from pxl.services.sprite_sets import SpriteSet
-from pxl.services.touchup.record import Touchup, touchup_paths
-from pxl.workspace.discovery import ART_SUFFIXES, Input, is_source, walk
+from pxl.services.touchup.record import Touchup
+from pxl.workspace.discovery import ART_SUFFIXES, Input, is_source, touchup_paths, walk
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.image_reading import options_for
 from pxl.workspace.maps import art_with_map, map_of

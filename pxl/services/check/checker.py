@@ -37,8 +37,7 @@ from pxl.services.check.inspection import Checked, Inspection, distinct_findings
 from pxl.services.check.scope import changed_scope, named_scope, project_files, project_roots
 from pxl.services.check.stale_swaps import split_repeats, stale_swaps
 from pxl.services.report import Report
-from pxl.services.touchup.staleness import stale_touchups, touchups_beside
-from pxl.workspace.discovery import Input, RealPaths, is_label_file, is_touchup
+from pxl.workspace.discovery import Input, RealPaths, is_label_file, is_touchup, touchup_paths
 from pxl.workspace.files import Unsaved
 from pxl.workspace.image_options import ImageOptions
 from pxl.workspace.loader import IN_MEMORY
@@ -242,8 +241,12 @@ def _check_between_files(
     yield from broken_animations(workspace, files, checker.images)
     yield from stale_sources(workspace, paths_for("stale_source"), jobs)
     yield from stale_swaps(workspace, paths_for("stale_swap"), checker.change)
-    touchups = [path for path in touchups_beside(workspace, inputs) if not workspace.config(path).excludes(path)]
-    yield from stale_touchups(workspace, touchups)
+    folders = {os.path.dirname(file.path) for file in inputs}
+    if any(touchup_paths(workspace.files, Path(folder)) for folder in folders):
+        from pxl.services.touchup.staleness import stale_touchups, touchups_beside
+
+        touchups = [path for path in touchups_beside(workspace, inputs) if not workspace.config(path).excludes(path)]
+        yield from stale_touchups(workspace, touchups)
 
 
 def _without_notes_elsewhere(findings: Iterable[Finding], paths: Iterable[Path]) -> list[Finding]:

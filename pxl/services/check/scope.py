@@ -13,7 +13,6 @@ from pxl.formats.palette_files import PALETTE_SUFFIXES
 from pxl.formats.sheet_data import SHEET_DATA_SUFFIXES
 from pxl.services.check.baseline_file import BASELINE_NAME, read_baseline
 from pxl.services.check.change import Change
-from pxl.services.touchup.record import touchup_paths
 from pxl.workspace.discovery import (
     ART_SUFFIXES,
     LABELS_SUFFIX,
@@ -22,6 +21,7 @@ from pxl.workspace.discovery import (
     is_label_file,
     is_source,
     is_touchup,
+    touchup_paths,
     walk,
 )
 from pxl.workspace.files import Unsaved

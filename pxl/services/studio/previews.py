@@ -12,7 +12,8 @@ from pxl.services.build.targets import Sizing, sizings
 from pxl.services.build.variants import Variant, recolored
 from pxl.services.sprite_sets import named_drawings, sprites_of
 from pxl.services.studio.open_character import OpenCharacter
-from pxl.services.touchup.record import Touchup, touchup_paths
+from pxl.services.touchup.record import Touchup
+from pxl.workspace.discovery import touchup_paths
 from pxl.workspace.project_art import tables_taking
 from pxl.workspace.workspace import Workspace
 

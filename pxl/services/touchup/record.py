@@ -117,7 +117,3 @@ class Touchup(NamedTuple):
         numbered = frame_number(image)
         may_be_frame = numbered and numbered.stem in (self.stem, "")  # The stem of "1.png" is empty.
         return image.stem == self.stem or bool(may_be_frame)
-
-
-def touchup_paths(files: Files, folder: Path) -> list[Path]:
-    return [folder / name for name in files.file_names(folder) if name.lower().endswith(TOUCHUP_SUFFIX)]

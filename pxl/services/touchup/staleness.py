@@ -9,8 +9,8 @@ from pathlib import Path
 from pxl.diagnostics import Finding, PxlError, Span, has_error, listed
 from pxl.semantics.asset import Asset
 from pxl.services.hints import command
-from pxl.services.touchup.record import Touchup, touchup_paths
-from pxl.workspace.discovery import Input
+from pxl.services.touchup.record import Touchup
+from pxl.workspace.discovery import Input, touchup_paths
 from pxl.workspace.loader import load
 from pxl.workspace.sequences import sequence_of
 from pxl.workspace.workspace import Workspace
