@@ -43,7 +43,7 @@ _LEAST_CHARACTER = 0.5
 _LEAST_CHARACTER_WITH_EYES = 0.15
 _LEAST_THING, _LEAST_THING_WITH_EYES = 0.5, 0.9  # A box with a face is alive.
 _SURELY_AN_EYE = 0.95
-_LARGEST_GLINT = 6  # A larger patch in a shade of what surrounds it is more likely shading than a detail.
+_LARGEST_GLINT = 6  # A piece of more pixels that touches a larger piece of its own ramp is more likely shading.
 _LEAST_LINK = 0.2
 _LEAST_OUTLINE = 0.35
 _ENOUGH_IN_COMMON = 0.5
@@ -169,7 +169,9 @@ class Structure:
         has_plain_color = self.pieces.from_any_pixel(is_plain_color[colors.of_pixel])
         odds_factor = np.where(has_plain_color, _DETAIL_ODDS_IN_PLAIN_COLOR, _DETAIL_ODDS)
         probability = anchors.scale_odds(self.pieces.predicted[:, DETAIL], odds_factor)
-        shading_chance = self.pieces.highest_of_contacts(self._same_ramp_of_contacts)
+        piece, neighbour, _ = self.pieces.contacts
+        is_neighbour_larger = self.pieces.size[neighbour] > self.pieces.size[piece]
+        shading_chance = self.pieces.highest_of_contacts(self._same_ramp_of_contacts * is_neighbour_larger)
         probability *= np.where(self.pieces.size > _LARGEST_GLINT, 1 - shading_chance, 1)
         confidence = self._piece_confidence(probability, may_have_anchors, self.hints.drawn_as(Role.ANCHOR))
         return np.maximum(confidence, self.eye_confidence)

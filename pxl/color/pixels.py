@@ -12,6 +12,8 @@ Pixels = NDArray[np.uint8]
 Colors = NDArray[np.uint32]  # RGBA, packed into one number each.
 Size = tuple[int, int]
 
+PACKED_TRANSPARENT = 0
+
 
 def size_of(pixels: Pixels) -> Size:
     return pixels.shape[1], pixels.shape[0]

@@ -139,7 +139,7 @@ def encode_picture(picture: Picture, suffix: str, *, indexed: bool = False, warn
         return encode_with(_require_indexes(picture, target, suffix))
     # A file of the same format keeps its colour mode, if the new pixels fit that mode.
     if is_same_format and original.mode != "P" and all(fits_mode(frame, original) for frame in picture.frames):
-        stores_unused_palette = target.name == "Aseprite"
+        stores_unused_palette = target.encode_whole is not None  # Only Aseprite's format does.
         return encode_with(original if stores_unused_palette else replace(original, palette=()))
     if is_same_format and original.mode == "P" and original.palette:  # Mode "P" is indexed.
         if indexed_metadata := with_indexes(original, picture.frames):

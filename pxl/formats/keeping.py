@@ -44,7 +44,7 @@ def losses(picture: Picture, target: Format) -> Iterator[str]:
         yield from metadata.format_only
     if metadata.pixel_ratio != (1, 1) and "pixel ratio" not in target.holds:
         yield "the pixel ratio of {}:{}".format(*metadata.pixel_ratio)
-    holds_tags_and_slices = target.name == "Aseprite"
+    holds_tags_and_slices = target.encode_whole is not None  # Only Aseprite's format does.
     has_sidecar_file = metadata.is_described  # Origins, boxes and borders are then kept in that file.
     if not holds_tags_and_slices and not has_sidecar_file:
         yield from _lost_tags_and_slices(picture, target)

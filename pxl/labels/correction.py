@@ -103,7 +103,9 @@ class _Planner:
         newcomer = self.incoming[0]
         has_base = palette.roles.get(part) is Role.FILL and not palette.parent_of(part)
         is_material = palette.roles.get(newcomer) in (Role.FILL, Role.SHADOW, Role.HIGHLIGHT)
-        if self.totals is None or not (has_base and is_material):
+        # Shades that a palette's `ramps` field computes, such as `hair_1`, would be renamed with the base.
+        has_computed_shades = f"{part}_1" in palette.colors or f"{part}+1" in palette.colors
+        if self.totals is None or has_computed_shades or not (has_base and is_material):
             return False
         area_of_part = sum(self.totals[name] for name in palette.colors if is_of_part(palette, name, part))
         is_new_color = palette.colors[newcomer] not in self.part_token_by_color
@@ -112,7 +114,12 @@ class _Planner:
     def _demote_base(self) -> None:
         """Turn the part's base into a shade, and free its name for the first incoming token."""
         colors = self.palette.colors
-        shade = self._new_shade(self.part, base=colors[self.incoming[0]])
+        new_base_color = colors[self.incoming[0]]
+        for name in self.palette.shades_of(self.part):  # The other shades now derive from the new base.
+            self.result.parents[name] = self.part
+            if self.palette.roles.get(name) in (Role.SHADOW, Role.HIGHLIGHT):
+                self.result.roles[name] = shade_role(colors[name], new_base_color)
+        shade = self._new_shade(self.part, base=new_base_color)
         self.result.renames[self.part] = shade
         self.part_token_by_color[colors[self.part]] = shade
         self.base_color = None

@@ -3,14 +3,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from pxl.color.oklab import distances, oklab
-from pxl.color.pixels import Colors, channels
+from pxl.color.pixels import PACKED_TRANSPARENT, Colors, channels
 from pxl.diagnostics import Finding
 from pxl.geometry.flood import enclosed, pieces
 from pxl.geometry.mask import Mask, grow
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
-_PACKED_TRANSPARENT = 0
 _RIM_PIXELS_PER_BREAK = 12
 _RIM_PIXELS_PER_BREAK_IF_LONG = 35  # A long outline of one colour may have more breaks, at this lower rate.
 _LONG_RIM = 100  # A small sprite with a shaded outline often leaves it open for lack of room.
@@ -66,7 +65,7 @@ def _breaks(image: Bitmap) -> Iterator[Mask]:
             is_break = fill_shows or is_wrong_color
         else:
             # In a shaded outline, only a break in a straight stretch counts. A corner or a tip has more empty sides.
-            empty_neighbors = np.count_nonzero(neighbors == _PACKED_TRANSPARENT)
+            empty_neighbors = np.count_nonzero(neighbors == PACKED_TRANSPARENT)
             is_break = beside_fill[y, x] and empty_neighbors == 1
         if is_break:
             yield piece

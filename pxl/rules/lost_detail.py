@@ -4,7 +4,7 @@ from itertools import islice
 import numpy as np
 
 from pxl.color.oklab import distances
-from pxl.color.pixels import Colors, channels
+from pxl.color.pixels import PACKED_TRANSPARENT, Colors, channels
 from pxl.diagnostics import Finding
 from pxl.geometry.alignment import Pattern, align, shifted
 from pxl.geometry.flood import pieces
@@ -12,7 +12,6 @@ from pxl.geometry.mask import Box, Mask, grow, union
 from pxl.rules.bitmap import Bitmap
 from pxl.rules.registry import rule
 
-_PACKED_TRANSPARENT = 0
 _REACH = 3  # A detail that has slipped is looked for within this many pixels.
 _STEADY = 0.9  # The share of the rows round a detail that the other frames must have in common.
 _LARGEST_DETAIL = 8
@@ -46,12 +45,12 @@ def lost_detail(frame: Bitmap) -> Iterator[Finding]:
     is_unanimous = np.ones(usual.shape, bool)
     for other_frame in frame.other_frames[1:]:
         is_unanimous &= _aligned(other_frame, frame.head) == usual
-    agreed = is_unanimous & (usual != _PACKED_TRANSPARENT)
+    agreed = is_unanimous & (usual != PACKED_TRANSPARENT)
     changed = agreed & (head != usual)
     lost = []
     for patch in islice(pieces(Mask.of(changed)), _MOST_PATCHES):
         rows = slice(max(0, patch.box.top - 1), patch.box.bottom + 1)  # The patch's rows, and one above and below.
-        is_painted = (head[rows] != _PACKED_TRANSPARENT) | (usual[rows] != _PACKED_TRANSPARENT)
+        is_painted = (head[rows] != PACKED_TRANSPARENT) | (usual[rows] != PACKED_TRANSPARENT)
         is_same_head = agreed[rows].sum() >= _STEADY * np.count_nonzero(is_painted)
         if is_same_head and changed[rows].sum() <= _MOST_CHANGED_IN_ROWS and _is_lost_or_moved(patch, head, usual):
             lost.append(patch)
@@ -64,7 +63,7 @@ def _aligned(other: Bitmap, head: Pattern) -> Colors:
     """The part of another frame that is most like this head."""
     shifts, _ = align(other.head, head)
     best_shift = shifts[0]
-    return shifted(other.colors, best_shift, outside=_PACKED_TRANSPARENT, shape=head.colors.shape)
+    return shifted(other.colors, best_shift, outside=PACKED_TRANSPARENT, shape=head.colors.shape)
 
 
 def _is_lost_or_moved(patch: Mask, head: Colors, usual: Colors) -> bool:

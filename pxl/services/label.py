@@ -75,19 +75,20 @@ def label_paths(
         label_images(draft, images, options, run, report, named, replaces_redrawn=True)
     elif images and not report.failed:
         with report.catching(images[0]):
-            _label_as_one(draft, images, options)
+            _label_as_one(draft, images, options, named)
         if report.failed:
             return report
         report.remarks += draft.remarks
+        report.data.characters = 1
     report.outputs = draft.outputs()
     return report
 
 
-def _label_as_one(draft: Draft, images: Sequence[Path], options: ImageOptions) -> None:
+def _label_as_one(draft: Draft, images: Sequence[Path], options: ImageOptions, named: set[str]) -> None:
     character = joined_character(draft.saved, images, options)
     if reason := _reason_to_skip(draft.saved, character, options):
         raise PxlError(f"these images cannot be labelled: {reason}")
-    LabelDraft(draft, character, options, refresh=True).write()
+    LabelDraft(draft, character, options, refresh=True, accepted=named).write()
     save_cutting_flags(draft, character.images, options)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pxl.color.names import hex_name
 from pxl.color.pixels import Pixels, array_key
+from pxl.color.rgba import RGBA
 from pxl.diagnostics import PxlError
 from pxl.formats.files import errors_located_in
 from pxl.labels.given_palette import read_through
@@ -113,7 +114,7 @@ def label_together(
     wants_roles = choices.analyze or is_more_than_colors(given)
     label_file = character.label_file if wants_roles else None
 
-    def from_labels_or_network(token_names: Palette | None = None) -> Labelling:
+    def from_labels_or_network(token_names: Sequence[Palette | None] = ()) -> Labelling:
         if label_file:
             return from_label_file(label_file, frames)
         if not any(image.is_pixel_art for _, image in images):
@@ -127,7 +128,7 @@ def label_together(
     if given and palette_decides:
         labelling = read_through(given, frames, guess=from_labels_or_network)
     elif choices.analyze or label_file:
-        labelling = from_labels_or_network(token_names=known or given)
+        labelling = from_labels_or_network(token_names=[given, known])
     else:
         labelling = named_by_color(frames, character.name)
     return LabelledFrames(frames, labelling, given, label_file)
@@ -141,15 +142,19 @@ def from_label_file(label_file: LabelFile, frames: Sequence[Pixels]) -> Labellin
     return labels.read(frames, recolorable=labels.palette.colors if label_file.owns_palette else ())
 
 
-def _inferred(images: Sequence[ImageFrames], name: str, confidence: float, token_names: Palette | None) -> Labelling:
-    """Label the images with the network. A colour that has a name in `token_names` keeps that name."""
+def _inferred(
+    images: Sequence[ImageFrames], name: str, confidence: float, token_names: Sequence[Palette | None]
+) -> Labelling:
+    """Label the images with the network. A colour keeps its name from the last of `token_names` that has it."""
     from pxl.analysis.analyzer import infer_roles
 
     frames = [frame for image in images for frame in image.frames]
     evidence: list[Evidence] = []
     for image in images:
         evidence += image.evidence or [Evidence()] * len(image.frames)
-    tokens_by_color = token_names.tokens_by_color if token_names else {}
+    tokens_by_color: dict[RGBA, Sequence[str]] = {}
+    for palette in filter(None, token_names):
+        tokens_by_color |= palette.tokens_by_color
     # Each colour takes the name of its first token. If that name is only its hex value, the network names it.
     names = {color: tokens[0] for color, tokens in tokens_by_color.items() if tokens[0] != hex_name(color)}
     # Separate files were grouped because they show one character, but a sheet may show many.

@@ -48,7 +48,7 @@ def test_a_side_view_joins_a_front_and_a_back_that_are_unlike(views, expected):
 
 def test_unlike_images_are_joined_on_request():
     images = [save("boy.png", painted(FRONT)), save("disguise.png", painted(BACK, GIRL_INKS))]
-    assert pxl("label", "--join", *images).status == 0
+    assert "Labelled the parts of 1 character" in pxl("label", "--join", *images).said
     assert groups() == [2]
 
 

@@ -193,6 +193,8 @@ def test_a_piece_larger_than_its_new_part_takes_the_colour_that_is_asked_for():
     assert pxl("recolor", front, "--set", "legs=#00e020", "-o", "out.png").status == 0
     assert rgba("out.png")[14, 7].tolist() == [0, 224, 32, 255]
     assert (rgba("out.png")[19, 5] != rgba(front)[19, 5]).any()
+    links = pxl("show", front, "--json").json["sprites"][0]["relationships"]
+    assert {link["target"] for link in links if link["subject"].startswith("legs")} == {"legs"}
     assert errors("art") == []
 
 

@@ -56,6 +56,14 @@ def test_a_correction_informs_the_reading_of_a_redrawn_frame():
     assert errors("art") == []
 
 
+def test_a_redrawn_frame_keeps_the_names_of_a_given_list_of_colours():
+    front, _ = boy(views=["front", "back"])
+    save(front, painted(POTION, SAME_OUTLINE))
+    write("names.pxl", '{ type: "palette", name: "names", colors: { brew: "#e0405f" } }')
+    assert '"boy_front" was redrawn' in pxl("label", "art", "--palette", "names.pxl").err
+    assert tokens(front)[9, 5] == "brew"
+
+
 @pytest.mark.parametrize("views", [["front"], ["front", "back"]])
 @pytest.mark.parametrize("is_swap_redrawn", [True, False])
 def test_a_swap_follows_its_redrawn_original_or_keeps_its_labels(views, is_swap_redrawn):

@@ -14,7 +14,7 @@ import httpx
 import numpy as np
 import pytest
 from built_sprites import built
-from labelled import boy, parts
+from labelled import boy, parts, tokens
 
 from helpers import EXAMPLES, needs_posix, pxl, rgba, save, write
 
@@ -259,3 +259,11 @@ def test_the_command_says_why_it_cannot_start(elf, monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     run = pxl("studio", "game")
     assert run.status == 1 and 'needs the "studio" extra' in run.err
+
+
+def test_a_pair_that_is_named_by_one_side_gets_both_sides(client):
+    front, *_ = boy("game")
+    boot = {"op": "piece", "x": 5, "y": 22, "part": "shoes"}
+    answer = ask(client, "name_outlined", **shown(client, "boy_back.png"), drawing=0, edits=[boot], part="boot-left")
+    assert answer.is_success, answer.text
+    assert [tokens(front)[22, x] for x in (5, 11)] == ["boot-left", "boot-right"]

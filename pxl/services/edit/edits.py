@@ -107,7 +107,7 @@ class NameOutlined(NamedTuple):
 
     @property
     def point(self) -> Point:
-        return self.masks[0].points()[0]
+        return self.masks[0].first_point
 
 
 Pointing = NamePiece | PaintPart | NameOutlined

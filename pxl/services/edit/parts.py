@@ -108,9 +108,11 @@ def give_to_part(scope: Scope, edit: Pointing, sprite: Object, origin: Point) ->
         return _move(scope._replace(is_palette_shared=False), masks, edit.part)
 
     masks_by_sprite = _find_in_sprites(scope, edit, sprite, chosen)
-    if len(chosen) == 1 or edit.part not in _PAIRED_PARTS:
+    without_side = edit.part.removesuffix("-left").removesuffix("-right")
+    has_sides = edit.part in _PAIRED_PARTS or without_side != edit.part  # The studio may name a pair by one side.
+    if len(chosen) == 1 or not has_sides:
         return _move(scope, [union(masks) for masks in masks_by_sprite], edit.part)
-    left, right = f"{edit.part}-left", f"{edit.part}-right"
+    left, right = f"{without_side}-left", f"{without_side}-right"
     left_masks, right_masks = zip(*masks_by_sprite)
     heirs = _move(scope, left_masks, left)
     heirs |= _move(scope, right_masks, right)
@@ -136,10 +138,10 @@ def _find_in_sprites(scope: Scope, edit: Pointing, shown: Object, chosen: Sequen
     masks_of = dict(zip(searched, masks))
     without_piece = {sprite for sprite in searched if not any(masks_of[sprite])}
     missed = _frame_ranges(scope, without_piece)
-    if missed and isinstance(edit, PaintPart):  # A few painted pixels seldom show in every view.
-        draft.note(f"left unchanged, with no pixels like these: {missed}")
-    elif missed and isinstance(edit, NamePiece):  # In the studio, the outline has shown this already.
+    if missed and isinstance(edit, NamePiece):
         draft.warn(f"that piece was not found in {missed}")
+    elif missed:  # Painted pixels seldom show in every view, and the studio's outline has usually shown this already.
+        draft.note(f"left unchanged, with no pixels like these: {missed}")
     skipped_frames = [frame for sprite in skipped for frame in scope.sprites[sprite]]
     unsearched = [frame.name for frame in skipped_frames if not frame.is_swap]
     if unsearched:

@@ -339,7 +339,9 @@ def _outlined(drawing: Drawing, edits: Sequence[NamePiece | PaintPart]) -> list[
             continue  # A stroke points at one piece many times.
         choices.append(chosen_pixels(drawing, with_fields(pointing, part=_NO_PART)))
         selected = union([selected, *choices[-1]])
-    return choices[0] if len(choices) == 1 else [selected]
+    if all(len(choice) == 2 for choice in choices):
+        return [union(side) for side in zip(*choices)]  # These are all the left pieces, and all the right ones.
+    return [selected]
 
 
 def _apply_edits(

@@ -236,7 +236,7 @@ def dyed(color: RGBA, old: RGBA, new: RGBA) -> RGBA:
     _, chroma, hue = oklch(new)
     step = lightness(color) - lightness(old)
     sign = 1 if step > 0 else -1
-    # Shorten a step that would end too near black or white. It may always go as far as the colour's old lightness.
+    # Shorten a step that would end too near black or white.
     [light] = fitted_lightnesses(np.array([step]), start=lightness(new), old_end=lightness(color), sign=sign)
     # Black and white cannot show a hue. The further from grey the new colour is, the further it keeps from them.
     margin = min(chroma, _MOST_DYE_MARGIN)
