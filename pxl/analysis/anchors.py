@@ -17,6 +17,12 @@ _ALWAYS_SMALL = 3  # A piece of up to this many pixels is small in any figure.
 _LARGEST_SHARE_DIVISOR = 6  # A larger anchor covers at most a sixth of its figure.
 _SOLID_ALPHA = 128
 _LEAST_CONTRAST = 0.02  # In OKLab.
+_LARGEST_GLINT = 6  # A piece of more pixels that touches a larger piece of its own ramp is more likely shading.
+# A colour is plain if its pixels are on average less likely than this to be details. A detail in such a colour
+# needs an extra token, so it must be surer than one that has a colour of its own.
+_PLAIN_COLOR = 0.25
+_DETAIL_ODDS_IN_PLAIN_COLOR = 0.3
+_DETAIL_ODDS = 0.5  # On held-out packs, these two factors best balance missed details against false ones.
 _LEAST_PLAUSIBLE = DEFAULT_CONFIDENCE / 4
 _LARGEST_SIZE_COMPARED = 255
 _VIEWS = 4  # A character is seen from up to four sides.
@@ -49,6 +55,23 @@ def eye_probability(pieces: Patches) -> Floats:
     is_detail = pieces.predicted[:, DETAIL].round(6) >= _SURELY_A_DETAIL
     raised = np.minimum(best_neighbour, scale_odds(predicted, _ODDS_BESIDE_AN_EYE))
     return np.where(is_detail, np.maximum(predicted, raised), predicted)
+
+
+def detail_probability(pieces: Patches, colors: Patches, same_ramp: Floats) -> Floats:
+    """Return each piece's probability of being a detail. `colors` has a patch for each colour of each character.
+
+    `same_ramp` has, for each of `pieces.contacts`, the probability that its two colours share a ramp.
+    """
+    is_plain_color = colors.predicted[:, DETAIL].round(6) < _PLAIN_COLOR
+    has_plain_color = pieces.from_any_pixel(is_plain_color[colors.of_pixel])
+    odds_factor = np.where(has_plain_color, _DETAIL_ODDS_IN_PLAIN_COLOR, _DETAIL_ODDS)
+    probability = scale_odds(pieces.predicted[:, DETAIL], odds_factor)
+
+    piece, neighbour, _ = pieces.contacts
+    is_neighbour_larger = pieces.size[neighbour] > pieces.size[piece]
+    shading_chance = pieces.highest_of_contacts(same_ramp * is_neighbour_larger)
+    probability *= np.where(pieces.size > _LARGEST_GLINT, 1 - shading_chance, 1)
+    return probability
 
 
 def smooth_across_figures(pieces: Patches, character_of_figure: Indexes, probability: Floats) -> Floats:

@@ -18,7 +18,7 @@ from pxl.analysis.mosaic import Indexes, Mosaic, group_numbers, means_by_group, 
 from pxl.analysis.network import KINDS, PARTS, TONES
 from pxl.analysis.parts import choose_parts, smooth_parts
 from pxl.analysis.pieces import Patches, find_pieces
-from pxl.analysis.predictions import DETAIL, EYE, MOUTH, OTHER, OUTLINE, PART_COLUMNS, TONE_COLUMNS, Predictions
+from pxl.analysis.predictions import EYE, MOUTH, OTHER, OUTLINE, PART_COLUMNS, TONE_COLUMNS, Predictions
 from pxl.color.oklab import Floats
 from pxl.color.rgba import RGBA
 from pxl.geometry.mask import Bits, Ints
@@ -43,16 +43,10 @@ _LEAST_CHARACTER = 0.5
 _LEAST_CHARACTER_WITH_EYES = 0.15
 _LEAST_THING, _LEAST_THING_WITH_EYES = 0.5, 0.9  # A box with a face is alive.
 _SURELY_AN_EYE = 0.95
-_LARGEST_GLINT = 6  # A piece of more pixels that touches a larger piece of its own ramp is more likely shading.
 _LEAST_LINK = 0.2
 _LEAST_OUTLINE = 0.35
 _ENOUGH_IN_COMMON = 0.5
 _PAINTED_OVER_ODDS = 8  # How much likelier a colour is to be a shade of one that it was painted over.
-# A colour is plain if its pixels are on average less likely than this to be details. A detail in such a colour
-# needs an extra token, so it must be surer than one that has a colour of its own.
-_PLAIN_COLOR = 0.25
-_DETAIL_ODDS_IN_PLAIN_COLOR = 0.3
-_DETAIL_ODDS = 0.5  # On held-out packs, these two factors best balance missed details against false ones.
 _MOST_OUTLINE = 0.75  # A colour that covers more of a figure is its body, as in a silhouette.
 _LEAST_PART_PROBABILITY = 1e-4  # This keeps a pixel's total above 0 when some parts are ruled out.
 
@@ -164,15 +158,7 @@ class Structure:
     def anchor_confidence(self) -> Floats:
         """For each piece, the confidence that it is an eye or another detail."""
         may_have_anchors = np.array([not figure.is_sample for figure in self.figures.all])
-        colors = self._colors_of_characters
-        is_plain_color = colors.predicted[:, DETAIL].round(6) < _PLAIN_COLOR
-        has_plain_color = self.pieces.from_any_pixel(is_plain_color[colors.of_pixel])
-        odds_factor = np.where(has_plain_color, _DETAIL_ODDS_IN_PLAIN_COLOR, _DETAIL_ODDS)
-        probability = anchors.scale_odds(self.pieces.predicted[:, DETAIL], odds_factor)
-        piece, neighbour, _ = self.pieces.contacts
-        is_neighbour_larger = self.pieces.size[neighbour] > self.pieces.size[piece]
-        shading_chance = self.pieces.highest_of_contacts(self._same_ramp_of_contacts * is_neighbour_larger)
-        probability *= np.where(self.pieces.size > _LARGEST_GLINT, 1 - shading_chance, 1)
+        probability = anchors.detail_probability(self.pieces, self._colors_of_characters, self._same_ramp_of_contacts)
         confidence = self._piece_confidence(probability, may_have_anchors, self.hints.drawn_as(Role.ANCHOR))
         return np.maximum(confidence, self.eye_confidence)
 

@@ -297,16 +297,20 @@ def test_ctrl_z_undoes_while_a_piece_is_being_named(elf, visit):
     assert elf.read_bytes() == before
 
 
-def test_undo_takes_back_the_open_characters_step_and_leaves_later_ones(elf, visit):
-    before = elf.read_text()
-    orc = write("game/orc.pxl", before.replace('"elf"', '"orc"'))
-    page = visit()
+def correct_elf_and_then_orc(page):
     for name in ("elf.pxl", "orc.pxl"):
         page.locator(f".card[title='{name}']").click()
         expect(page.locator("#views figure")).to_have_attribute("data-name", name[:3])
         page.mouse.click(*place(page, 1, 5))
         button(page, "shoes").click()
         wait_for_saves(page)
+
+
+def test_undo_takes_back_the_open_characters_step_and_leaves_later_ones(elf, visit):
+    before = elf.read_text()
+    orc = write("game/orc.pxl", before.replace('"elf"', '"orc"'))
+    page = visit()
+    correct_elf_and_then_orc(page)
     page.locator(".card[title='elf.pxl']").click()
     expect(button(page, "Undo")).to_have_attribute("title", "Undo a correction of elf")
     page.keyboard.press("Control+z")
@@ -319,12 +323,7 @@ def test_an_outside_save_blocks_only_the_steps_in_its_own_file(elf, visit):
     before = elf.read_text()
     orc = write("game/orc.pxl", before.replace('"elf"', '"orc"'))
     page = visit()
-    for name in ("elf.pxl", "orc.pxl"):
-        page.locator(f".card[title='{name}']").click()
-        expect(page.locator("#views figure")).to_have_attribute("data-name", name[:3])
-        page.mouse.click(*place(page, 1, 5))
-        button(page, "shoes").click()
-        wait_for_saves(page)
+    correct_elf_and_then_orc(page)
     theirs = orc.read_text() + "// Mine.\n"
     write(orc, theirs)
     page.keyboard.press("Control+z")

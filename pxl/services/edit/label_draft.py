@@ -37,7 +37,7 @@ from pxl.services.edit.draft import Draft, Object
 from pxl.services.edit.label_reading import (
     READ_ANEW,
     NamedFrame,
-    label_images,
+    current_labels,
     named_frames,
     with_redrawn_read_anew,
     with_swap_evidence,
@@ -92,7 +92,7 @@ class LabelDraft:
         images = with_swap_evidence(self._read(self._original), new_swaps)
         given = given_palette(draft.saved, self._original.images[0], options) if images else None
         self._given_palette = given if is_more_than_colors(given) else None  # A mere list of colours is ignored.
-        self._labelling = label_images(draft.saved, self._original, images, options, self._given_palette)
+        self._labelling = current_labels(draft.saved, self._original, images, options, self._given_palette)
         is_redrawn = [doubt.redrawn for doubt in self._labelling.doubts]
         self._has_redrawn_frames = any(is_redrawn)
         if self._has_redrawn_frames:

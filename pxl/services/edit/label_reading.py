@@ -50,7 +50,7 @@ def named_frames(images: Mapping[Path, ImageFrames]) -> list[NamedFrame]:
     return frames
 
 
-def label_images(
+def current_labels(
     workspace: Workspace,
     character: Character,
     images: Mapping[Path, ImageFrames],

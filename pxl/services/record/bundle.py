@@ -14,8 +14,7 @@ from typing import Any
 
 from pxl.diagnostics import Finding, PxlError, counted, json_path, listed
 from pxl.formats.atomic import draft_name, make_folders, remove_if_empty
-from pxl.formats.files import errors_located_in, read_text, safe_name
-from pxl.formats.files import unreadable as file_error
+from pxl.formats.files import errors_located_in, read_text, safe_name, unreadable
 from pxl.replay import RECORDING_SUFFIX
 from pxl.replay.bundle.builder import Bundler
 from pxl.replay.bundle.reader import Summary, extract_bundle, verify_bundle
@@ -41,7 +40,7 @@ def _draft_folder_in(folder: Path) -> Iterator[Path]:
         make_folders(draft, new_folders)
         yield draft
     except OSError as error:
-        raise file_error(folder, f"cannot write in it: {error.strerror or error}") from None
+        raise unreadable(folder, f"cannot write in it: {error.strerror or error}") from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)
         remove_if_empty(new_folders)
@@ -63,10 +62,10 @@ def _put_in_place(moves: dict[Path, Path], force: bool) -> None:
         # A bundle may only replace a bundle, and a file may only replace a file.
         is_same_kind = (target / INDEX).is_file() if draft.is_dir() else target.is_file()
         if not is_same_kind:
-            raise file_error(target, "this is in the way, and was left as it is", "choose another -o")
+            raise unreadable(target, "this is in the way, and was left as it is", "choose another -o")
         if not force:
             advice = "choose another -o, or add --force"
-            raise file_error(target, "this exists with other contents, and was left as it is", advice)
+            raise unreadable(target, "this exists with other contents, and was left as it is", advice)
     for draft, target in moves.items():
         if draft.is_dir() and draft in occupied:
             _replace_folder(draft, target)
@@ -138,10 +137,10 @@ class Creation:
             raise PxlError.of(findings[0])
         for path in self.vouched:
             if not any(is_same_place(path, file) for file in files):
-                raise file_error(path, "--vouch names this, but it is not one of the recordings", "name each file")
+                raise unreadable(path, "--vouch names this, but it is not one of the recordings", "name each file")
         for private in [self.secret, self.consent, *files]:
             if private and is_inside(private, self.output):
-                raise file_error(private, "this is private, and lies in the folder to be shared", "choose another -o")
+                raise unreadable(private, "this is private, and lies in the folder to be shared", "choose another -o")
         return files
 
     def _save_bundles(self, bundler: Bundler) -> dict[Path, Summary]:
@@ -173,13 +172,13 @@ class Creation:
             try:
                 _write_new_secret(self.secret)
             except OSError as error:
-                raise file_error(self.secret, f"cannot write it: {error.strerror}") from None
+                raise unreadable(self.secret, f"cannot write it: {error.strerror}") from None
             self.is_secret_new = True
         # It is read as text, so that an editor's line end or byte order mark changes nobody's pseudonym.
         secret = read_text(self.secret).strip().encode("utf-8", "surrogateescape")
         if len(secret) < _SHORTEST_SECRET:
             message = f"this secret has under {_SHORTEST_SECRET} characters, so it could be guessed"
-            raise file_error(self.secret, message, "name a file that does not exist, and pxl makes one")
+            raise unreadable(self.secret, message, "name a file that does not exist, and pxl makes one")
         return secret
 
 
@@ -211,7 +210,7 @@ def schema(as_json: bool) -> str:
 def extract(bundle: Path, output: Path, force: bool) -> Report[Answer]:
     """Verify a bundle, and write its recordings into `output`. Nothing is written if it is damaged."""
     if is_inside(output, bundle):
-        raise file_error(output, "this lies in the bundle, which is left as it is", "choose another -o")
+        raise unreadable(output, "this lies in the bundle, which is left as it is", "choose another -o")
     with _draft_folder_in(output) as draft:
         with errors_located_in(bundle):
             extract_bundle(bundle, draft)

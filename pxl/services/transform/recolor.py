@@ -1,40 +1,34 @@
-"""Recolouring all that a file holds. In source, the shapes and comments stay as they are written."""
+"""Recolouring all that a file holds."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from pxl.analysis.sheets import without_key
 from pxl.color.css import parse_color
 from pxl.color.names import COLOR_WORDS
 from pxl.color.rgba import RGBA, to_hex
-from pxl.diagnostics import NOWHERE, Finding, PxlError, Remark, Span, UsageError, checking, has_error, listed, quoted
+from pxl.diagnostics import Finding, PxlError, Remark, Span, UsageError, checking, listed, quoted
 from pxl.formats.files import errors_located_in
-from pxl.language.nodes import Node
-from pxl.language.text_edits import Editor
-from pxl.language.token_edits import colors_field, spell_out
-from pxl.language.token_mentions import object_field
-from pxl.language.values import Reference, token_name
-from pxl.language.writer import palette_text
 from pxl.semantics.asset import Asset
 from pxl.semantics.drawing import Drawing
 from pxl.semantics.palette import Palette, Role
-from pxl.semantics.parts import Namer, part_of
+from pxl.semantics.parts import part_of
 from pxl.services.transform.examples import character_frames, imitation, with_mixed_tokens
-from pxl.services.transform.sheet_layout import with_drawings
+from pxl.services.transform.palette_uses import (
+    PaletteKey,
+    PaletteUse,
+    palettes_of,
+    with_new_colors,
+)
+from pxl.services.transform.recolored_source import recolored_text
 from pxl.transforms.recolor.example import Example
 from pxl.transforms.recolor.legibility import color_losses
 from pxl.transforms.recolor.materials import Materials, advice_for_unknown
 from pxl.transforms.recolor.palette_mapping import onto_colors
 from pxl.transforms.recolor.shades import with_hue_turned
 from pxl.workspace.discovery import is_source
-from pxl.workspace.files import Unsaved
-from pxl.workspace.loader import load
 from pxl.workspace.workspace import Workspace
-
-PaletteKey = tuple[object, ...]
-Colors = Mapping[str, RGBA]
 
 
 def parse_assignments(assignments: Sequence[str]) -> dict[str, RGBA]:
@@ -55,14 +49,6 @@ def parse_assignments(assignments: Sequence[str]) -> dict[str, RGBA]:
             raise PxlError(f"{quoted(token)} is given two colours")
         colors[token] = parse_color(color)
     return colors
-
-
-class _PaletteUse(NamedTuple):
-    """One palette of an asset, and the drawings that use it."""
-
-    original: Palette  # The palette as the file has it.
-    after_example: Palette  # The same palette after the example, if there is one, has been applied.
-    drawings: list[Drawing]
 
 
 @dataclass(frozen=True)
@@ -96,8 +82,8 @@ class Recoloring:
         all_materials = [Materials(use.after_example, use.drawings) for use in self._palette_uses(asset).values()]
         return [name for name in names if not any(materials.find(name) for materials in all_materials)]
 
-    def _palette_uses(self, asset: Asset) -> dict[PaletteKey, _PaletteUse]:
-        uses = _palettes_of(asset)
+    def _palette_uses(self, asset: Asset) -> dict[PaletteKey, PaletteUse]:
+        uses = palettes_of(asset)
         if self.like:
             for key, use in uses.items():
                 applied = imitation(self.like, asset, use.original, use.drawings)
@@ -121,7 +107,7 @@ class Recoloring:
                 findings += color_losses(use.after_example, new_palette, use.drawings)
                 for hint in self._unchanged_twin_hints(use.after_example, new_palette, use.drawings):
                     remarks.append(Remark(hint, "hint", file=str(asset.path)))
-        result = replace(_with_new_colors(asset, uses, new_colors), findings=findings, remarks=remarks)
+        result = replace(with_new_colors(asset, uses, new_colors), findings=findings, remarks=remarks)
         only_assigns_colors = self.colors and not (self.like or self.hue or self.onto)
         should_change_pixels = only_assigns_colors and asset.drawings and not missing
         if should_change_pixels and not _changes_a_pixel(asset, result):
@@ -136,10 +122,10 @@ class Recoloring:
             # With --indexed, the `master` palette is written in place of the file's own.
             metadata = replace(asset.metadata, palette=file_palette, master=self.onto)
             result = replace(result, metadata=metadata)
-        text = _recolored_text(result, new_colors, self.workspace) if is_source(asset.path) else None
+        text = recolored_text(result, new_colors, self.workspace) if is_source(asset.path) else None
         return replace(result, layout=replace(result.layout, text=text))
 
-    def _new_palette(self, asset: Asset, use: _PaletteUse) -> Palette:
+    def _new_palette(self, asset: Asset, use: PaletteUse) -> Palette:
         # All the frames of a character are considered, so that each of its files gets the same colours.
         frames = character_frames(asset, use.original) or use.drawings
         palette = self._with_colors_and_hue(use.after_example, frames)
@@ -220,42 +206,11 @@ def _named_part(palette: Palette, token: str) -> str | None:
     return first_word if palette.roles.get(base) is Role.FILL and not is_color_name else None
 
 
-def _palettes_of(asset: Asset) -> dict[PaletteKey, _PaletteUse]:
-    """Return each palette of the asset, with the drawings that use it."""
-    palettes = {_palette_key(palette): palette for palette in asset.palettes}
-    users: dict[PaletteKey, list[Drawing]] = {key: [] for key in palettes}
-    animated_sprites = [drawing for animation in asset.animations for drawing in animation.made_from]
-    for drawing in dict.fromkeys([*asset.drawings, *animated_sprites]):
-        users.setdefault(_palette_key(drawing.palette), []).append(drawing)
-    uses = {}
-    for key, drawings in users.items():
-        palette = _merged_palette(drawings) if drawings else palettes[key]
-        uses[key] = _PaletteUse(original=palette, after_example=palette, drawings=drawings)
-    return uses
-
-
-def _with_new_colors(
-    asset: Asset, uses: Mapping[PaletteKey, _PaletteUse], new_colors: Mapping[PaletteKey, Colors]
-) -> Asset:
-    """Put the new colours into every palette, drawing and frame of the asset."""
-    drawings = [drawing for use in uses.values() for drawing in use.drawings]
-    drawings += asset.frames()
-    new_palettes = {}
-    for palette in dict.fromkeys([*asset.palettes, *(drawing.palette for drawing in drawings)]):
-        colors = new_colors.get(_palette_key(palette))
-        if not colors:  # An animation made this palette for one frame, by cycling or fading its sprite's colours.
-            colors = _animated_frame_colors(palette, uses, new_colors)
-        new_palettes[palette] = replace(palette, colors=colors)
-    new_drawings = {drawing: replace(drawing, palette=new_palettes[drawing.palette]) for drawing in drawings}
-    result = with_drawings(asset, new_drawings)
-    return replace(result, palettes=[new_palettes[palette] for palette in asset.palettes])
-
-
 def no_such_token(name: str, assets: Sequence[Asset]) -> PxlError:
     """Return the error for a token or a colour that none of the assets has, with a suggestion."""
     colors: dict[str, RGBA] = {}
     for asset in assets:
-        for use in _palettes_of(asset).values():
+        for use in palettes_of(asset).values():
             colors |= use.original.colors
     where = " here or in any other input" if len(assets) > 1 else ""
     message = f"nothing has the colour {name}" if name.startswith("#") else f"there is no token {quoted(name)}"
@@ -284,33 +239,6 @@ def recolorings(
     return [Recoloring(workspace, colors, turn, tokens, onto, like) for turn in turns]
 
 
-def _animated_frame_colors(
-    palette: Palette, uses: Mapping[PaletteKey, _PaletteUse], new_colors: Mapping[PaletteKey, Colors]
-) -> Colors:
-    """Return the new colours for a frame whose animation has cycled or faded the colours of its sprite."""
-    # Each entry is an old and a new colour. Cycling moves colours between tokens, so one table ignores the token.
-    by_token_and_rgb: dict[object, tuple[RGBA, RGBA]] = {}
-    by_rgb: dict[object, tuple[RGBA, RGBA]] = {}
-    for key, use in uses.items():
-        is_origin_of_frame_palette = _declared_at(use.original) == _declared_at(palette)
-        if is_origin_of_frame_palette:
-            for token, color in use.original.colors.items():
-                change = color, new_colors[key][token]
-                by_token_and_rgb.setdefault((token, color[:3]), change)
-                by_rgb.setdefault(color[:3], change)
-    colors = {}
-    for token, color in palette.colors.items():
-        rgb, faded_alpha = color[:3], color[3]
-        unchanged = color, color
-        old, new = by_token_and_rgb.get((token, rgb)) or by_rgb.get(rgb) or unchanged
-        old_alpha = old[3]
-        red, green, blue, alpha = new
-        if old_alpha:  # The new colour is faded as much as the old colour was.
-            alpha = min(255, round(alpha * faded_alpha / old_alpha))
-        colors[token] = red, green, blue, alpha
-    return colors
-
-
 def _key_color_losses(asset: Asset) -> Iterator[Finding]:
     """Yield a finding if some of the art now has the key colour, which is read as background."""
     key = asset.layout.key
@@ -321,88 +249,3 @@ def _key_color_losses(asset: Asset) -> Iterator[Finding]:
     if any((without_key(frame, key, outside_only=outside_only) != frame).any() for frame in frames):
         message = f"some of the art is now {to_hex(key)}, the key colour, and will be taken for background"
         yield Finding("lost_promise", Span.of_file(asset.path), message, "choose another colour")
-
-
-def _merged_palette(drawings: Sequence[Drawing]) -> Palette:
-    """Return the palette that these drawings share, with the roles and relationships that any of them adds."""
-    palettes = list(dict.fromkeys(drawing.palette for drawing in drawings))
-    roles: dict[str, Role] = {}
-    for drawing in drawings:
-        for token in drawing.tokens:
-            if token.role:
-                roles.setdefault(token.name, token.role)
-    relationships = dict.fromkeys(relationship for palette in palettes for relationship in palette.relationships)
-    return replace(palettes[0], roles=roles, relationships=list(relationships))
-
-
-def _declared_at(palette: Palette) -> tuple[str, int]:
-    """Return the file and the offset at which a palette is written."""
-    return palette.span.source.name, palette.span.start
-
-
-def _palette_key(palette: Palette) -> PaletteKey:
-    """Identify a palette by its place and its colours, ignoring any roles that a sprite adds to it."""
-    return _declared_at(palette), *palette.colors.items()
-
-
-def _recolored_text(result: Asset, new_colors: Mapping[PaletteKey, Colors], workspace: Workspace) -> str | None:
-    """Return the source text of `result` with the new colours written in, or None if that would not draw `result`."""
-    try:
-        module = workspace.open(result.path)
-    except PxlError:  # A script may have removed the file since it was read.
-        return None
-    document = module.document
-    editor = Editor(document.source.text, document.comments)
-    for name, palette in document.palettes.items():
-        colors = new_colors.get(_palette_key(palette), palette.colors)
-        _write_colors(editor, document.nodes["palette", name], palette, colors)
-    copy_names: dict[PaletteKey, str] = {}
-    namer = Namer(document.palettes)
-    for name, sprite in document.sprites.items():
-        refers_to_local_palette = isinstance(sprite.palette, Reference) and sprite.palette.name in document.palettes
-        if sprite.palette is None or refers_to_local_palette:
-            continue
-        node = document.nodes["sprite", name]
-        palette = module.palette(sprite.palette, findings=[])
-        key = _palette_key(palette)
-        colors = new_colors.get(key, palette.colors)
-        if isinstance(sprite.palette, Palette):  # The palette is written inside the sprite.
-            _write_colors(editor, node, palette, colors)
-            continue
-        # A palette from another file is copied in, so that the result can be saved in any folder.
-        if key not in copy_names:
-            copy_names[key] = namer.claim(palette.name or "palette")
-            copy = replace(palette, name=copy_names[key], colors=colors)
-            first_sprite = document.nodes["sprite", next(iter(document.sprites))]
-            editor.insert(editor.above(first_sprite), palette_text(copy) + "\n")
-        editor.put(node, "palette", copy_names[key])
-    text = editor.result()
-    return text if _text_draws(text, result, module.compat) else None
-
-
-def _write_colors(editor: Editor, owner: Node, old: Palette, new: Colors) -> None:
-    """Write the changed colours into `owner`. A colour that was computed from a changed one is written out too."""
-    changed = {token for token, color in old.colors.items() if new[token] != color}
-    entries = object_field(owner, colors_field(owner))
-    # A computed colour is written as an object, whose "from" names its parent.
-    parents = {token_name(key): token_name(value["from"]) for key, value in entries.items() if isinstance(value, Node)}
-    computed_from_changed = {token for token, parent in parents.items() if parent in changed}
-    spell_out(editor, owner, replace(old, colors=new), changed | computed_from_changed)
-
-
-def _text_draws(text: str, expected: Asset, compat: bool) -> bool:
-    """Return whether this source text, read without any other file, has the same content as `expected`."""
-    only_this_file = Unsaved({expected.path: text}, below=None)
-    actual = load(Workspace(only_this_file, compat=compat), expected.path)
-    return not has_error(actual.findings) and _comparable_content(actual) == _comparable_content(expected)
-
-
-def _comparable_content(asset: Asset) -> list[object]:
-    """Return the asset's pixels, tokens and relationships, without their positions in the text."""
-    if not asset.drawings:
-        return [dict(palette.colors) for palette in asset.palettes]
-    content: list[object] = []
-    for drawing in asset.drawings:
-        links = {link._replace(span=NOWHERE, of_region=False) for link in drawing.palette.relationships}
-        content.append((drawing.name, drawing.pixels.tobytes(), set(drawing.tokens), links))
-    return content
